@@ -1,0 +1,1 @@
+"""asv benchmarks, and commands that print the tables in docs/."""

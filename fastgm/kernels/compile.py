@@ -1,0 +1,58 @@
+"""The compile policy of every kernel."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Enough for sums to vectorise, while NaN and infinity keep their meaning.
+_REORDERED_ARITHMETIC = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = False,
+    reorder: bool = False,
+    inner: bool = False,
+) -> Any:
+    """Compile a function on first use, without the GIL, and cache it on disk where possible.
+
+    A kernel calls only kernels of its own folder: an edit there renews the folder's cache.
+
+    Parameters
+    ----------
+    allocates : bool
+        The kernel creates or returns arrays, or copies one slice to another. Other kernels skip
+        reference counting, which would cost more than a short loop does.
+    reorder : bool
+        Floating-point sums may be reordered.
+    inner : bool
+        Only other kernels call it, so it needs neither a Python wrapper nor a cache file.
+    """
+    if function is None:
+        return partial(kernel, allocates=allocates, reorder=reorder, inner=inner)
+    # Numba names cache files after the function, and does not notice edits to its callees.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    options: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": _REORDERED_ARITHMETIC if reorder else False,
+        "no_cpython_wrapper": inner,
+        "no_cfunc_wrapper": True,
+        "_nrt": allocates,
+    }
+    if not inner:
+        with suppress(RuntimeError):  # no folder is writable
+            return numba.njit(function, cache=True, **options)
+    return numba.njit(function, **options)
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:8]

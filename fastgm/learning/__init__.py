@@ -1,0 +1,1 @@
+"""The pure-Python learner: attribute families, EM, message length and the searches."""
