@@ -65,7 +65,7 @@ class RawGraph:
     """A graph as its source has it, before attributes are chosen and edges are checked.
 
     A column holds one value for each node or edge: a number, text, a vector, or None where it is
-    missing. `declared` gives the names by role for a format that states them.
+    missing. `declared` gives the names by role for a format that states them, and `label` the class.
     """
 
     n_nodes: int
@@ -76,6 +76,7 @@ class RawGraph:
     node_names: Sequence[Hashable] | None = None
     name: str | None = None
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    label: str | int | None = None
 
 
 def as_graph(obj: Any, **attribute_options: Any) -> Graph:
