@@ -1,0 +1,1 @@
+"""Kernels of the linear and the quadratic assignment problem."""
