@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -170,11 +170,23 @@ def test_bad_arguments():
         quadratic_assignment(scipy.sparse.csr_array(A), B)
 
 
-def test_quality_on_qaplib(data):
+def test_faq_is_as_good_as_scipys_on_qaplib(data):
+    # Ties move a single run's mean by about 1% either way, so they are broken at random.
+    ratios = []
+    for instance, seed in product(read_qaplib(data("qaplib.zip")), range(20)):
+        ours, theirs = (
+            library.quadratic_assignment(
+                instance.A,
+                instance.B,
+                options={"shuffle_input": True, "rng": np.random.default_rng(seed)},
+            ).fun
+            for library in (backend, scipy.optimize)
+        )
+        ratios.append(ours / theirs)
+    assert gmean(ratios) < 1.01
+
+
+def test_tabu_is_within_one_per_cent_on_qaplib(data):
     instances = read_qaplib(data("qaplib.zip"))
     assert len(instances) == 54
-    ratios = [
-        solve(backend, "faq", each) / solve(scipy.optimize, "faq", each) for each in instances
-    ]
-    assert gmean(ratios) < 1.01
     assert mean_gap([solve(backend, "tabu", each) for each in instances], instances) < 1

@@ -10,9 +10,11 @@ import numpy as np
 
 from fastgm.kernels.compile import kernel
 
-# The tabu search's schedule, in swaps per node.
+# The tabu search's schedule, in swaps per node. It stops growing at a size past which the random
+# swaps would undo more than a round can repair.
 _ROUND_LENGTH = 4
 _RANDOM_SWAPS = 0.3
+_LARGEST_SCHEDULE = 40
 
 
 class Walk(NamedTuple):
@@ -66,12 +68,13 @@ def tabu_steps(walk: Walk, memory: Memory, first_step: int, draws: np.ndarray) -
     valley, and every other one sets out from the best permutation so far.
     """
     partners, size = walk.partners, len(walk.partners)
+    span = min(size, _LARGEST_SCHEDULE)
     for index in range(len(draws)):
         step = first_step + index
-        n_rounds, phase = divmod(step, _ROUND_LENGTH * size)
+        n_rounds, phase = divmod(step, _ROUND_LENGTH * span)
         if phase == 0 and n_rounds % 2 == 1:
             _return_to_best(walk, memory)
-        if n_rounds > 0 and phase < _RANDOM_SWAPS * size:
+        if n_rounds > 0 and phase < _RANDOM_SWAPS * span:
             first, second = int(draws[index, 0] * size), int(draws[index, 1] * size)
         else:
             first, second = _best_allowed_swap(walk, memory, step)
