@@ -1,0 +1,118 @@
+"""The Theta and Theta-bar tables of one graph, as the logarithm of their ratio."""
+
+import math
+
+import numpy as np
+
+from fastgm.kernels.arrays import EXTERNAL, Elements, GraphView, LeaveOut, Terms
+from fastgm.kernels.compile import kernel
+
+
+@kernel(inner=True, reorder=True)
+def node_table(terms: Terms, nodes: Elements, out: np.ndarray) -> None:
+    """U: ``out[h, i]`` is what graph node h gains by being model node i and not external."""
+    n = len(terms.absent)
+    for h in range(len(nodes.value)):
+        for i in range(n):
+            out[h, i] = terms.node[0, i]
+        for term in range(1, nodes.value.shape[1]):
+            column, value = nodes.column[h, term], nodes.value[h, term]
+            for i in range(n):
+                out[h, i] += value * terms.node[column, i]
+
+
+@kernel(inner=True)
+def spread_edges(edges: Elements, chosen: np.ndarray, width: int, out: np.ndarray) -> None:
+    """Write the chosen edges' statistics densely, (statistics, width), for `edge_table`."""
+    for column in range(len(out)):
+        for slot in range(width):
+            out[column, slot] = 0
+    for slot in range(len(chosen)):
+        for term in range(edges.value.shape[1]):
+            out[edges.column[chosen[slot], term], slot] = edges.value[chosen[slot], term]
+
+
+@kernel(inner=True, reorder=True)
+def edge_table(terms: Terms, i: int, j: int, statistics: np.ndarray, out: np.ndarray) -> None:
+    """Q: ``out[e]`` is what graph edge e gains by being model edge i-j and not external."""
+    constant = out.dtype.type(terms.gap[i, j] + terms.edge[0, i, j])
+    for slot in range(len(out)):
+        out[slot] = constant
+    for column in range(1, len(statistics)):
+        natural = out.dtype.type(terms.edge[column, i, j])
+        for slot in range(len(out)):
+            out[slot] += natural * statistics[column, slot]
+
+
+@kernel(inner=True)
+def edge_gain(natural: np.ndarray, edges: Elements, edge: int, i: int, j: int) -> float:
+    """What one graph edge adds to the gap term of model pair i-j."""
+    total = 0.0
+    for term in range(edges.value.shape[1]):
+        total += edges.value[edge, term] * natural[edges.column[edge, term], i, j]
+    return total
+
+
+@kernel(inner=True)
+def exact_score(terms: Terms, graph: GraphView, place: np.ndarray) -> float:
+    """log(P(g | G, sigma) k! / m!), less the log probability of m external nodes alone."""
+    m = len(place)
+    total, n_external = 0.0, 0
+    for i in range(len(terms.absent)):
+        total += terms.absent[i]
+    for h in range(m):
+        i = place[h]
+        if i == EXTERNAL:
+            n_external += 1
+            continue
+        for term in range(graph.nodes.value.shape[1]):
+            total += graph.nodes.value[h, term] * terms.node[graph.nodes.column[h, term], i]
+        for k in range(h):
+            if place[k] != EXTERNAL:
+                total += terms.gap[i, place[k]]
+    for edge in range(len(graph.ends)):
+        i, j = place[graph.ends[edge, 0]], place[graph.ends[edge, 1]]
+        if i != EXTERNAL and j != EXTERNAL:
+            total += edge_gain(terms.edge, graph.edges, edge, i, j)
+    return total + math.lgamma(n_external + 1.0) - math.lgamma(m + 1.0)
+
+
+@kernel(inner=True)
+def leave_out(
+    own: LeaveOut, ends: np.ndarray, place: np.ndarray, offsets: tuple[int, int], terms: Terms
+) -> None:
+    """Write into `terms` the model as the other graphs alone would have it."""
+    first_node, first_edge = offsets
+    n, n_edge_statistics = len(terms.absent), len(terms.edge)
+    _copy(own.full.node, terms.node)
+    _copy(own.full.gap, terms.gap)
+    for column in range(n_edge_statistics):
+        _copy(own.full.edge[column], terms.edge[column])
+    for i in range(n):
+        terms.absent[i] = own.absent[0, i]
+        terms.node[0, i] = own.unshown_node[i]
+    for h in range(len(place)):
+        i = place[h]
+        if i == EXTERNAL:
+            continue
+        terms.absent[i] = own.absent[1, i]
+        for column in range(len(terms.node)):
+            terms.node[column, i] = own.node[column, first_node + h]
+        for j in place:
+            if j != EXTERNAL:
+                terms.gap[i, j] = own.unlinked[0, i, j]
+                terms.edge[0, i, j] = own.unlinked[1, i, j]
+    for edge in range(len(ends)):
+        i, j = place[ends[edge, 0]], place[ends[edge, 1]]
+        if i != EXTERNAL and j != EXTERNAL:
+            terms.gap[i, j] = terms.gap[j, i] = own.edge[n_edge_statistics, first_edge + edge]
+            for column in range(n_edge_statistics):
+                natural = own.edge[column, first_edge + edge]
+                terms.edge[column, i, j] = terms.edge[column, j, i] = natural
+
+
+@kernel(inner=True)
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for row in range(source.shape[0]):
+        for column in range(source.shape[1]):
+            target[row, column] = source[row, column]

@@ -1,0 +1,140 @@
+"""All the attributes of nodes, or of edges, as one exponential family."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fastgm.graph import DEFAULT_NAMES, EDGE_ROLES, REAL_ROLES, Graph, column_names, title
+from fastgm.kernels.arrays import Elements
+from fastgm.learning.families import Categorical, Family, Gaussian
+
+
+class Block(NamedTuple):
+    """A family, the columns of a Graph that it models, and its rows among the statistics."""
+
+    family: Family
+    role: str
+    columns: slice
+    rows: slice
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """The families side by side. Row 0 is presence: a count in sums, a probability in parameters.
+
+    `families` holds one Gaussian for a real role, and a Categorical for each column of labels.
+    """
+
+    names: dict[str, tuple[str, ...]]
+    families: dict[str, tuple[Family, ...]]
+
+    @classmethod
+    def pool(cls, graphs: Sequence[Graph], roles: tuple[str, ...]) -> "Attributes":
+        """Take every role that some graph has values for; the others must then have it too."""
+        names: dict[str, tuple[str, ...]] = {}
+        families: dict[str, tuple[Family, ...]] = {}
+        for role in roles:
+            holder = next((g for g in graphs if len(_values(g, role))), None)
+            if holder is None:
+                continue
+            names[role] = holder.attribute_names[role]
+            values = gather(graphs, role, names[role], "other graphs have")
+            if role in REAL_ROLES:
+                families[role] = (Gaussian.of(values),)
+            else:
+                families[role] = tuple(Categorical.of(column[:, None]) for column in values.T)
+        return cls(names, families)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        blocks, row = [], 1
+        for role, families in self.families.items():
+            for column, family in enumerate(families):
+                columns = slice(None) if role in REAL_ROLES else slice(column, column + 1)
+                blocks.append(Block(family, role, columns, slice(row, row + family.width)))
+                row += family.width
+        return blocks
+
+    @property
+    def width(self) -> int:
+        return self.blocks[-1].rows.stop if self.blocks else 1
+
+    @property
+    def n_free(self) -> int:
+        """Free parameters of a cell, presence included."""
+        return 1 + sum(block.family.n_free for block in self.blocks)
+
+    @cached_property
+    def log_unit(self) -> float:
+        return sum(block.family.log_unit for block in self.blocks)
+
+    def pooled(self, probability: float) -> np.ndarray:
+        return np.concatenate([[[probability]], *(block.family.pooled for block in self.blocks)])
+
+    def encode(self, graphs: Sequence[Graph], n_rows: int) -> Elements:
+        columns, values = [np.zeros((n_rows, 1), np.uint32)], [np.ones((n_rows, 1))]
+        tables = {
+            role: gather(graphs, role, names, "the model was fitted on")
+            for role, names in self.names.items()
+        }
+        for family, role, chosen, rows in self.blocks:
+            column, value = family.encode(tables[role][:, chosen])
+            columns.append(np.broadcast_to((rows.start + column).astype(np.uint32), value.shape))
+            values.append(value)
+        return Elements(*(np.ascontiguousarray(np.hstack(parts)) for parts in (columns, values)))
+
+    def natural(self, parameters: np.ndarray) -> np.ndarray:
+        """Natural parameters of the attributes alone; row 0 is the constant."""
+        natural = np.zeros(parameters.shape)
+        for family, _, _, rows in self.blocks:
+            constant, natural[rows] = family.natural(parameters[rows])
+            natural[0] += constant
+        return natural
+
+    def log_density(self, natural: np.ndarray, elements: Elements, cell: np.ndarray) -> np.ndarray:
+        """Each element's attributes under its cell, in the user's units."""
+        return (natural[elements.column, cell[..., None]] * elements.value).sum(1) + self.log_unit
+
+    def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """One draw for each cell, by role."""
+        drawn = {}
+        for role in self.families:
+            table = np.hstack([b.family.sample(parameters[b.rows], rng) for b in self.of(role)])
+            drawn[role] = table[:, 0] if table.shape[1] == 1 else table
+        return drawn
+
+    def of(self, role: str) -> Iterator[Block]:
+        return (block for block in self.blocks if block.role == role)
+
+
+def gather(graphs: Sequence[Graph], role: str, names: tuple[str, ...], reason: str) -> np.ndarray:
+    """The named columns of all graphs, stacked. `reason` says why a graph must have them."""
+    on_edges, unnamed = role in EDGE_ROLES, column_names(DEFAULT_NAMES[role], len(names))
+    tables = []
+    for index, graph in enumerate(graphs):
+        if not (len(graph.edges) if on_edges else graph.n_nodes):
+            continue
+        values, has = getattr(graph, role), graph.attribute_names.get(role, ())
+        # Columns without names of their own are taken by position.
+        if has == names or has == unnamed or (names == unnamed and len(has) == len(names)):
+            tables.append(values.reshape(len(values), -1))
+        elif set(names) <= set(has):
+            tables.append(values.reshape(len(values), -1)[:, [has.index(name) for name in names]])
+        else:
+            option = "weight" if role == "weights" else role
+            raise ValueError(
+                f"{title(graph.name, index)} lacks the {role} {list(names)}, which {reason}; it "
+                f"has {list(has) or 'none'}. Give every graph the same attributes, chosen with "
+                f"the same {option} option."
+            )
+    if not tables:
+        return np.empty((0, len(names)), float if role in REAL_ROLES else int)
+    return np.concatenate(tables)
+
+
+def _values(graph: Graph, role: str) -> Sequence[object]:
+    values = getattr(graph, role)
+    return () if values is None else values

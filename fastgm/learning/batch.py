@@ -1,0 +1,146 @@
+"""Graphs packed once into flat arrays, and the encoding that packs them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import gammaln
+
+from fastgm.graph import EDGE_ROLES, NODE_ROLES, Graph
+from fastgm.kernels.arrays import EXTERNAL, Elements, Packed
+from fastgm.learning.attributes import Attributes
+from fastgm.learning.limits import check_graph_sizes
+from fastgm.learning.twins import first_twins
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What was pooled over the training graphs: the attribute families and the edge density."""
+
+    nodes: Attributes
+    edges: Attributes
+    density: float
+    mean_size: float
+
+    @classmethod
+    def pool(cls, graphs: Sequence[Graph]) -> "Encoding":
+        check_graph_sizes(graphs)
+        n_edges = sum(graph.n_edges for graph in graphs)
+        n_pairs = sum(graph.n_nodes * (graph.n_nodes - 1) // 2 for graph in graphs)
+        return cls(
+            Attributes.pool(graphs, NODE_ROLES),
+            Attributes.pool(graphs, EDGE_ROLES),
+            (n_edges + 0.5) / (n_pairs + 1),
+            (sum(graph.n_nodes for graph in graphs) + 0.5) / (len(graphs) + 0.5),
+        )
+
+    def pack(self, graphs: Sequence[Graph]) -> "Batch":
+        check_graph_sizes(graphs)
+        node_start = _starts([graph.n_nodes for graph in graphs])
+        edge_start = _starts([len(graph.edges) for graph in graphs])
+        ends = np.concatenate([graph.edges for graph in graphs], dtype=np.uint32, casting="unsafe")
+        nodes = self.nodes.encode(graphs, node_start[-1])
+        return Batch(
+            Packed(node_start, edge_start, ends, nodes, self.edges.encode(graphs, edge_start[-1]))
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Packed graphs. A correspondence for all of them is one flat array, called `places`."""
+
+    packed: Packed
+
+    def __len__(self) -> int:
+        return len(self.packed.node_start) - 1
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.packed.node_start[1:] - self.packed.node_start[:-1]
+
+    @cached_property
+    def edge_counts(self) -> np.ndarray:
+        return self.packed.edge_start[1:] - self.packed.edge_start[:-1]
+
+    @cached_property
+    def graph_of_node(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def graph_of_edge(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.edge_counts)
+
+    @cached_property
+    def flat_ends(self) -> np.ndarray:
+        """(2, edges): the ends of each edge as positions in `places`."""
+        return self.packed.ends.T + np.repeat(self.packed.node_start[:-1], self.edge_counts)
+
+    @cached_property
+    def _twins(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that have a twin, and the number of each one's set."""
+        first = first_twins(self.packed, self.flat_ends, self.graph_of_node)
+        nodes = np.flatnonzero(np.bincount(first)[first] > 1)
+        return nodes, np.unique(first[nodes], return_inverse=True)[1]
+
+    def all_external(self) -> np.ndarray:
+        return np.full(self.packed.node_start[-1], EXTERNAL)
+
+    def count(self, chosen_nodes: np.ndarray) -> np.ndarray:
+        """How many of each graph's nodes are chosen."""
+        return np.bincount(self.graph_of_node[chosen_nodes], minlength=len(self))
+
+    def twin_credit(self, places: np.ndarray) -> np.ndarray:
+        """For each graph, the log of how many correspondences differ only by swapping twins."""
+        nodes, twin_set = self._twins
+        if not len(nodes):
+            return np.zeros(len(self))
+        n_external = np.bincount(twin_set, places[nodes] == EXTERNAL)
+        credit = gammaln(np.bincount(twin_set) + 1) - gammaln(n_external + 1)
+        owner = np.empty(len(credit), int)
+        owner[twin_set] = self.graph_of_node[nodes]
+        return np.bincount(owner, credit, len(self))
+
+    def split(self, places: np.ndarray) -> list[np.ndarray]:
+        starts = self.packed.node_start.tolist()
+        return [places[starts[index] : starts[index + 1]] for index in range(len(self))]
+
+    def node_rows(self, members: np.ndarray) -> np.ndarray:
+        """The positions in `places` of the given graphs' nodes."""
+        return _ranges(self.packed.node_start[members], self.sizes[members])
+
+    def take(self, members: np.ndarray) -> "Batch":
+        edge_rows = _ranges(self.packed.edge_start[members], self.edge_counts[members])
+        return self._subset(members, self.node_rows(members), edge_rows)
+
+    def run(self, first: int, last: int) -> "Batch":
+        """Consecutive graphs, without a copy."""
+        if last - first == len(self):
+            return self
+        nodes, edges = (slice(start[first], start[last]) for start in self.packed[:2])
+        return self._subset(slice(first, last), nodes, edges)
+
+    def _subset(
+        self, members: np.ndarray | slice, nodes: np.ndarray | slice, edges: np.ndarray | slice
+    ) -> "Batch":
+        packed = self.packed
+        return Batch(
+            Packed(
+                _starts(self.sizes[members]),
+                _starts(self.edge_counts[members]),
+                packed.ends[edges],
+                Elements(packed.nodes.column[nodes], packed.nodes.value[nodes]),
+                Elements(packed.edges.column[edges], packed.edges.value[edges]),
+            )
+        )
+
+
+def _starts(counts: Sequence[int] | np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(counts) + 1, np.int64)
+    starts[1:] = counts
+    return starts.cumsum()
+
+
+def _ranges(firsts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    starts = _starts(counts)
+    return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])

@@ -1,0 +1,180 @@
+"""Attribute families. Each is an exponential family, so the kernels never learn which.
+
+Sums, parameters and natural parameters are arrays of shape (width, cells): a cell is a model node
+or a pair of them, and `count` is how many values each cell has seen.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import gammaln
+
+_LOG_2_PI = np.log(2 * np.pi)
+_FARTHEST = 1e100  # standard deviations; squares and their sums stay finite
+_LEAST_VARIANCE = 0.01  # of the pooled variance, under maximum likelihood
+LEAST_PROBABILITY = 0.001  # under maximum likelihood
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Independent normal columns, in standard units: the pooled mean is 0 and the variance 1.
+
+    Sums are (x, x^2) and parameters are (mean, variance), with d rows each. The prior is
+    normal-inverse-chi-square about the pooled mean. All fields have the shape (d, 1).
+    """
+
+    centre: np.ndarray
+    scale: np.ndarray
+    varies: np.ndarray  # a constant column keeps variance 1, so that it rewards no model node
+    mean_strength: np.ndarray  # kappa
+    variance_strength: np.ndarray  # nu
+    prior_variance: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Gaussian":
+        """Pool an array of shape (rows, d)."""
+        size = np.abs(values).max(axis=0)
+        size[size == 0] = 1
+        unit = values / size  # squares neither overflow nor vanish
+        spread = unit.std(axis=0)
+        varies = spread > 4 * np.finfo(float).eps
+        family = cls.about(unit.mean(axis=0) * size, np.where(varies, spread, 0.1) * size)
+        return replace(family, varies=varies[:, None])
+
+    @classmethod
+    def about(cls, centre: np.ndarray, scale: np.ndarray) -> "Gaussian":
+        one = np.ones((len(centre), 1))
+        return cls(centre[:, None], scale[:, None], one > 0, 0.1 * one, 3 * one, 0.1 * one)
+
+    @property
+    def width(self) -> int:
+        return 2 * len(self.centre)
+
+    @property
+    def n_free(self) -> int:
+        return self.width
+
+    @property
+    def pooled(self) -> np.ndarray:
+        return np.repeat([[0.0], [1.0]], len(self.centre), axis=0)
+
+    @property
+    def log_unit(self) -> float:
+        """What turns a log density in standard units into one in the user's units."""
+        return -float(np.log(self.scale).sum())
+
+    def encode(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        standard = np.clip((values - self.centre.T) / self.scale.T, -_FARTHEST, _FARTHEST)
+        return np.arange(self.width)[None], np.hstack((standard, standard**2))
+
+    def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """The normal that stands for the predictive distribution."""
+        mean, scatter = self._updated(count, sums)
+        variance = scatter / (self.variance_strength + count)
+        variance *= 1 + 1 / (self.mean_strength + count)
+        return np.concatenate((mean, np.where(self.varies, variance, 1)))
+
+    def maximum_likelihood(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        mean, mean_square = self.halves(sums / np.maximum(count, 1))
+        variance = np.maximum(mean_square - mean**2, _LEAST_VARIANCE)
+        return np.concatenate((mean, np.where(self.varies & (count > 0), variance, 1)))
+
+    def evidence(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Each column's log marginal likelihood, less its pooled log likelihood: (d, cells)."""
+        _, scatter = self._updated(count, sums)
+        before, after = self.variance_strength / 2, (self.variance_strength + count) / 2
+        evidence = (
+            gammaln(after)
+            - after * np.log(scatter / 2)
+            + (before * np.log(before * self.prior_variance) - gammaln(before))
+            + (self.halves(sums)[1] - np.log1p(count / self.mean_strength)) / 2
+        )
+        return evidence * self.varies
+
+    def natural(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The constant and the coefficients of the log density."""
+        mean, variance = self.halves(parameters)
+        slope = mean / variance
+        constant = -0.5 * (slope * mean + np.log(variance) + _LOG_2_PI).sum(axis=0)
+        return constant, np.concatenate((slope, -0.5 / variance))
+
+    def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        mean, variance = self.in_user_units(parameters)
+        return rng.normal(mean, np.sqrt(variance) * self.varies).T
+
+    def in_user_units(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean, variance = self.halves(parameters)
+        return self.centre + self.scale * mean, self.scale**2 * variance
+
+    def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return rows[: len(self.centre)], rows[len(self.centre) :]
+
+    def _updated(self, count: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        total, squares = self.halves(sums)
+        mean = total / (self.mean_strength + count)
+        scatter = np.maximum(squares - total * mean, 0)
+        return mean, scatter + self.variance_strength * self.prior_variance
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """One column of labels. The last category stands for every label that was not seen.
+
+    Sums are counts and parameters are probabilities. The prior is Dirichlet about the pooled
+    frequencies.
+    """
+
+    labels: np.ndarray  # sorted
+    pooled: np.ndarray  # (labels + 1, 1)
+    strength: float = 1.0
+    log_unit = 0.0
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Categorical":
+        """Pool an array of shape (rows, 1)."""
+        labels, counts = np.unique(values, return_counts=True)
+        return cls(labels, np.append(counts, 0.5)[:, None] / (len(values) + 0.5))
+
+    @property
+    def width(self) -> int:
+        return len(self.pooled)
+
+    @property
+    def n_free(self) -> int:
+        return len(self.labels) - 1
+
+    def encode(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels = self.labels
+        if values.dtype.kind != labels.dtype.kind:  # one source's 1 is another's "1"
+            values, labels = values.astype(str), labels.astype(str)
+        order = labels.argsort()
+        nearest = order.take(labels.searchsorted(values, sorter=order), mode="clip")
+        return np.where(labels[nearest] == values, nearest, len(labels)), np.ones(values.shape)
+
+    def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        return (sums + self.strength * self.pooled) / (count + self.strength)
+
+    def maximum_likelihood(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        shares = np.where(count > 0, sums / np.maximum(count, 1), self.pooled)
+        shares = np.maximum(shares, LEAST_PROBABILITY)
+        return shares / shares.sum(axis=0)
+
+    def evidence(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """The log marginal likelihood, less the pooled log likelihood: (1, cells)."""
+        label, cell = sums.nonzero()
+        seen, pooled = sums[label, cell], self.pooled[label, 0]
+        prior = self.strength * pooled
+        parts = gammaln(prior + seen) - gammaln(prior) - seen * np.log(pooled)
+        total = gammaln(self.strength) - gammaln(self.strength + count)
+        return (total + np.bincount(cell, parts, len(count)))[None]
+
+    def natural(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(parameters.shape[1]), np.log(parameters)
+
+    def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        cumulative = parameters[:-1].cumsum(axis=0)
+        drawn = rng.random(parameters.shape[1]) * cumulative[-1]
+        return self.labels[(cumulative < drawn).sum(axis=0), None]
+
+
+Family = Gaussian | Categorical

@@ -1,0 +1,32 @@
+"""Sizes that are refused before any work is done."""
+
+import os
+from collections.abc import Sequence
+
+from fastgm.graph import Graph, title
+
+MAX_NODES = 3000
+# Half of the machine's memory; Windows has no sysconf.
+MAX_BYTES = (
+    os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    if hasattr(os, "sysconf")
+    else 8 * 2**30
+)
+
+
+def check_graph_sizes(graphs: Sequence[Graph]) -> None:
+    for index, graph in enumerate(graphs):
+        if graph.n_nodes > MAX_NODES:
+            raise ValueError(
+                f"{title(graph.name, index)} has {graph.n_nodes} nodes, and the limit is "
+                f"{MAX_NODES} a graph. Coarsen it, or split it into parts."
+            )
+
+
+def check_memory(n_bytes: float, job: str) -> None:
+    if n_bytes > MAX_BYTES:
+        raise ValueError(
+            f"{job} needs about {n_bytes / 2**30:.1f} GiB, and the limit is "
+            f"{MAX_BYTES / 2**30:.1f} GiB, half of this machine's memory. Use smaller or sparser "
+            "graphs, or fewer distinct labels."
+        )

@@ -1,0 +1,109 @@
+"""The E-step: cut a batch into runs, and match them in parallel."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fastgm.kernels.arrays import Effort, Terms
+from fastgm.kernels.matching import match_graphs
+from fastgm.learning import workspace
+from fastgm.learning.batch import Batch
+from fastgm.learning.leave_out import Sample, nothing_left_out
+from fastgm.learning.parameters import Parameters, log_geometric
+from fastgm.parallel import parallel_map, worker_count
+
+ROUNDS = {"belief": 20, "graduated": 50}
+PATIENCE = 5.0
+
+# Work is counted as model nodes x graph nodes and edges, and a unit takes roughly 50 ns.
+_SMALLEST_RUN = 2e4  # less is not worth a thread
+_LARGEST_RUN = 1e6  # more would keep Ctrl-C waiting
+
+
+class Matches(NamedTuple):
+    places: np.ndarray
+    # log(P(g | G, sigma) k! / m!), less `Parameters.log_unlabelled_noise`
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class Matcher:
+    kind: str = "belief"
+    n_jobs: int | None = -1
+    seed: int = 0
+
+    def match(
+        self,
+        model: Parameters,
+        graphs: Batch,
+        start: np.ndarray | None = None,
+        *,
+        sample: Sample | None = None,
+        relax: bool = True,
+        patience: float = PATIENCE,
+        shuffles: bool = True,
+    ) -> Matches:
+        """Find each graph's best correspondence.
+
+        `start` is a candidate to beat. Given the `sample` that the graphs are in, at `start`, each
+        meets the model without its own statistics. Without `relax`, `start` is only climbed from.
+        """
+        effort = Effort(
+            ROUNDS[self.kind] * relax, float(patience), start is not None, shuffles, self.seed
+        )
+        places = graphs.all_external() if start is None else start
+        node_start = graphs.packed.node_start
+        runs = [
+            (graphs.run(first, last), places[node_start[first] : node_start[last]])
+            for first, last in pairwise(self._cuts(model, graphs, relax))
+        ]
+        task = partial(_match_run, model, sample if model.n_nodes else None, self.kind, effort)
+        places, scores = map(
+            np.concatenate, zip(*parallel_map(task, runs, self.n_jobs), strict=True)
+        )
+        return Matches(places, scores + log_geometric(graphs.sizes, model.external_prob))
+
+    def _cuts(self, model: Parameters, graphs: Batch, relax: bool) -> list[int]:
+        n = model.n_nodes + 1
+        unit = 0.1 if not relax else 1.0 if self.kind == "belief" else n
+        work = (graphs.packed.node_start + graphs.packed.edge_start) * (n * unit)
+        if work[-1] < 2 * _SMALLEST_RUN:
+            return [0, len(graphs)]
+        n_workers = worker_count(self.n_jobs)
+        n_runs = max(np.ceil(work[-1] / _LARGEST_RUN / n_workers) * n_workers, n_workers)
+        targets = np.linspace(0, work[-1], int(min(n_runs, work[-1] // _SMALLEST_RUN)) + 1)
+        return sorted({0, *work.searchsorted(targets[1:-1]).tolist(), len(graphs)})
+
+
+def _match_run(
+    model: Parameters,
+    sample: Sample | None,
+    kind: str,
+    effort: Effort,
+    run: tuple[Batch, np.ndarray],
+) -> Matches:
+    graphs, places = run[0], run[1].copy()
+    terms, pairs = model.terms, model.likely_pairs
+    if sample is None:
+        own = nothing_left_out(terms)
+    else:
+        own, terms = sample.without(model, graphs, places), Terms(*map(np.empty_like, terms))
+    m, n_edges = int(graphs.sizes.max()), int(graphs.edge_counts.max())
+    scores = np.empty(len(graphs))
+    match_graphs(
+        graphs.packed,
+        terms,
+        pairs,
+        own,
+        effort,
+        workspace.beliefs(terms, len(pairs.ends), m, n_edges) if kind == "belief" else None,
+        workspace.graduated(terms, m, n_edges) if kind == "graduated" else None,
+        workspace.board(terms, graphs, m, n_edges, effort.shuffles),
+        workspace.search(m, model.n_nodes),
+        places,
+        scores,
+    )
+    return Matches(places, scores)
