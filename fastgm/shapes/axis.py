@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 # How far a branch must reach beyond the disc at its root, in units of the shape's size.
-SIGNIFICANCE = 0.08
+SIGNIFICANCE = 0.04
 # A branch ends where less than this is left of it, since its last stretch follows the noise.
 TIP = 0.02
 

@@ -9,7 +9,7 @@ from skimage.measure import find_contours
 # In units of the shape's size, the square root of its area.
 SPACING = 0.02
 SMOOTHING = 0.025
-MAX_LENGTH = 1000
+MAX_LENGTH = 400
 
 _OVERSAMPLING = 4
 

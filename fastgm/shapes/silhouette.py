@@ -13,6 +13,7 @@ Picture = str | PathLike[str] | BinaryIO | ArrayLike
 
 FOREGROUNDS = ("auto", "dark", "light")
 MAX_PIXELS = 64_000_000
+CUT_OUT_SHARE = 0.05  # of the pixels are transparent: more than rounded corners take
 SPECK_SHARE = 0.05  # of the largest piece
 PINHOLE_SHARE = 0.005  # of the shape
 # In a small picture a few stray pixels are a larger share, and still no real hole.
@@ -86,22 +87,15 @@ def _check_size(height: int, width: int) -> None:
 
 
 def _clearest_channel(pixels: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The channel that varies most, and whether it is the opacity."""
+    """The opacity of a cut-out, or else the colour that varies most, and True for opacity."""
     channels = list(np.moveaxis(pixels, 2, 0))
+    if len(channels) in (2, 4):
+        opacity = channels.pop()
+        if np.mean(opacity <= opacity.max() / 2) > CUT_OUT_SHARE:
+            return opacity, True
     if len(channels) == 1:
         return channels[0], False
-    has_opacity = len(channels) in (2, 4)
-    if has_opacity and (opacity := channels.pop()).min() < opacity.max():
-        # The colour of a transparent pixel means nothing.
-        visible = (opacity / np.float32(opacity.max())).astype(np.float32)
-        channels = [opacity, *(colour * visible for colour in channels)]
-    else:
-        has_opacity = False
-    spreads = np.array([channel.std(dtype=np.float32) for channel in channels])
-    if has_opacity:
-        spreads[0] *= 2  # a white shape varies as much as its opacity does
-    best = int(spreads.argmax())
-    return channels[best], has_opacity and best == 0
+    return max(channels, key=lambda channel: float(channel.std())), False
 
 
 def _split(levels: np.ndarray) -> np.ndarray:
@@ -124,7 +118,7 @@ def _background_evidence(tone: np.ndarray) -> float:
         return share
     pieces, _ = ndimage.label(tone)
     areas = np.bincount(pieces.ravel())[np.unique(_border(pieces)[_border(tone)])]
-    return share * max(1, np.count_nonzero(areas > 0.002 * tone.size)) ** 2
+    return share * max(1, int((areas > 0.002 * tone.size).sum())) ** 2
 
 
 def _border(image: np.ndarray) -> np.ndarray:
