@@ -1,8 +1,8 @@
 """The one graph type."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastgm.validation import (
     BadValue,
+    check_merge_rule,
     edge_array,
     label_array,
     merge_repeats,
@@ -92,18 +93,20 @@ class Graph:
     ) -> None:
         state = self.__dict__
         state["name"] = name
-        if not isinstance(n_nodes, Integral) or n_nodes < 0:
+        check_merge_rule(merge_parallel)
+        if not isinstance(n_nodes, int | np.integer) or n_nodes < 0:
             raise ValueError(f"{self._title}: n_nodes={n_nodes!r} must be a whole number from 0.")
         state["n_nodes"] = int(n_nodes)
         state["node_names"] = self._checked_node_names(node_names)
         try:
-            state["edges"] = edge_array(edges, n_nodes)
+            state["edges"] = edge_array(edges, self.n_nodes)
         except BadValue as error:
             raise ValueError(f"{self._title}: {error}") from None
         given = zip(DEFAULT_NAMES, (weights, node_features, node_labels, edge_labels), strict=True)
         for role, values in given:
             state[role] = None if values is None else self._checked_attribute(role, values)
         state["_names"] = self._checked_attribute_names(attribute_names or {})
+        self._check_shared_names()
         self._simplify(merge_parallel, drop_self_loops)
         self._freeze()
 
@@ -217,7 +220,10 @@ class Graph:
     def _checked_attribute_names(
         self, given: Mapping[str, Iterable[str]]
     ) -> dict[str, tuple[str, ...]]:
-        names = {role: tuple(columns) for role, columns in given.items()}
+        names = {
+            role: (columns,) if isinstance(columns, str) else tuple(columns)
+            for role, columns in given.items()
+        }
         for role, columns in names.items():
             values = getattr(self, role) if role in DEFAULT_NAMES else None
             if values is None or not len(columns) == len(set(columns)) == _width(values):
@@ -226,6 +232,22 @@ class Graph:
                     f"column of {role} once."
                 )
         return names
+
+    def _check_shared_names(self) -> None:
+        """An attribute may be both real and a label, but one name cannot stand for two."""
+        for real_role, label_role in (EDGE_ROLES, NODE_ROLES):
+            if getattr(self, real_role) is None or getattr(self, label_role) is None:
+                continue
+            names = self.attribute_names
+            for name in set(names[real_role]) & set(names[label_role]):
+                reals, labels = (self.columns([role])[name] for role in (real_role, label_role))
+                with suppress(BadValue):
+                    if np.array_equal(reals, real_array(labels)):
+                        continue
+                raise ValueError(
+                    f"{self._title}: {real_role} and {label_role} have different columns called "
+                    f"{name!r}. Give each its own name."
+                )
 
     def _simplify(self, merge_parallel: str | None, drop_self_loops: bool) -> None:
         """Leave one edge for each pair of distinct nodes."""

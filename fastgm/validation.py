@@ -1,13 +1,16 @@
 """Checks that turn callers' values into the arrays of a Graph."""
 
 import math
-from numbers import Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 MERGE_RULES = ("mean", "sum", "first")
+_DOUBLE_ROUNDING = 1e-11
+_VECTOR = (list, tuple, np.ndarray)
+_RAGGED = "every row must have the same number of values."
 
 
 class BadValue(ValueError):
@@ -47,20 +50,22 @@ def real_array(values: Any) -> np.ndarray:
         array = np.array(values, dtype=np.float64, order="C")
         if np.isfinite(array).all():
             return _table(array)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
-    for (row, *_), value in np.ndenumerate(_table(np.array(values, dtype=object))):
-        if not _is_finite_number(value):
+    for (row, *_), value in np.ndenumerate(_objects(values)):
+        if not (_is_finite_number(value) or isinstance(value, _VECTOR)):
             found = "the value is missing" if value is None else f"{value!r} is not a finite number"
             raise BadValue(f"{found}. Give every one a number, or leave the attribute out.", row)
-    raise BadValue("every row must have the same number of values.")
+    raise BadValue(_RAGGED)
 
 
 def label_array(values: ArrayLike) -> np.ndarray:
     """A fresh array of integers, or else of strings, of one or two dimensions."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biU":
-        return _table(np.array(values, dtype=str if values.dtype.kind == "U" else np.int64))
-    array = _table(np.array(values, dtype=object))
+        return _table(np.array(values, str if values.dtype.kind == "U" else np.int64, order="C"))
+    if isinstance(values, list) and set(map(type, values)) == {str}:
+        return np.array(values)
+    array = _objects(values)
     labels = array.ravel().tolist()
     kinds = set(map(type, labels))
     if kinds != {str} and kinds != {int}:
@@ -78,6 +83,11 @@ def undirected_keys(edges: np.ndarray, n_nodes: int) -> np.ndarray:
     return np.minimum(first, second) * n_nodes + np.maximum(first, second)
 
 
+def check_merge_rule(rule: str | None) -> None:
+    if rule is not None and rule not in MERGE_RULES:
+        raise ValueError(f"merge_parallel={rule!r} is not valid: choose from {MERGE_RULES}.")
+
+
 def merge_repeats(
     keys: np.ndarray,
     edges: np.ndarray,
@@ -86,13 +96,11 @@ def merge_repeats(
     rule: str | None,
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
     """Keep the first edge of each key, with the merged attributes of all that share it."""
-    if rule is not None and rule not in MERGE_RULES:
-        raise ValueError(f"merge_parallel={rule!r} is not valid: choose from {MERGE_RULES}.")
-    order = keys.argsort(kind="stable")
-    ordered = keys[order]
+    ordered = np.sort(keys)
     repeats = ordered[1:] == ordered[:-1]
     if not repeats.any():
         return edges, weights, labels
+    order = keys.argsort(kind="stable")
     leads = np.concatenate(([True], ~repeats))
     leader = np.empty_like(order)
     leader[order] = order[leads][leads.cumsum() - 1]
@@ -114,12 +122,21 @@ def merge_repeats(
     return edges[kept], weights, labels
 
 
-def differ(first: np.ndarray, second: np.ndarray, epsilon: float = 2.0**-52) -> np.ndarray:
+def rounding_unit(values: Any) -> float:
+    """The relative error that some arithmetic in the caller's own number type may leave."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        return max(16 * float(np.finfo(values.dtype).eps), _DOUBLE_ROUNDING)
+    return _DOUBLE_ROUNDING
+
+
+def differ(first: np.ndarray, second: np.ndarray, unit: float = _DOUBLE_ROUNDING) -> np.ndarray:
     """Where two weight arrays disagree by more than rounding, whatever their scale and offset."""
-    gap = np.abs(first - second)
-    if not gap.any():
-        return gap > 0
-    return gap > 1e-6 * np.ptp(first, axis=0) + 16 * epsilon * np.abs(first).max(axis=0)
+    if np.array_equal(first, second):
+        return np.zeros(first.shape, bool)
+    # Six digits must agree, of the weight and of the range: an outlier or an offset hides nothing.
+    sizes = np.abs(first)
+    printing = 1e-6 * np.minimum(sizes, np.ptp(first, axis=0))
+    return np.abs(first - second) > printing + unit * sizes.max(axis=0)
 
 
 def _refuse(conflicts: np.ndarray, ending: str) -> None:
@@ -133,6 +150,14 @@ def _table(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def _objects(values: Any) -> np.ndarray:
+    try:
+        array = np.array(values, dtype=object)
+    except ValueError:
+        raise BadValue(_RAGGED) from None
+    return _table(array)
+
+
 def _whole(array: np.ndarray) -> np.ndarray:
     return np.isfinite(array) & (array == np.round(array))
 
@@ -140,18 +165,22 @@ def _whole(array: np.ndarray) -> np.ndarray:
 def _is_finite_number(value: Any) -> bool:
     try:
         return math.isfinite(float(value))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return False
 
 
 def _label(value: Any, row: int) -> int | str:
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, Real | np.bool_) and float(value).is_integer():
-        return int(value)  # type: ignore[arg-type]
+    if isinstance(value, Integral | np.bool_):
+        return int(value)
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return int(value)
+    if isinstance(value, _VECTOR):
+        raise BadValue(_RAGGED, row)
     if value is None or value != value:
         raise BadValue("the label is missing. Give every one a label, such as 'none'.", row)
     raise BadValue(
-        f"{value!r} is not a string or an integer. Real values belong in weights or node_features.",
+        f"{value!r} is not a string or an integer. Use real values as weights or features.",
         row,
     )

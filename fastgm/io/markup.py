@@ -56,3 +56,8 @@ def number_edges(
             f"{file}: an edge ends at {node!r}, but no node has that id. Add the node."
         ) from None
     return np.array(flat, dtype=np.int64).reshape(-1, 2)
+
+
+def refuse_hyperedges(file: Location, graph: Element, tag: str) -> None:
+    if next(graph.iter(tag), None) is not None:
+        raise ValueError(f"{file} has a <{tag}>, but an edge joins two nodes: use <edge>.")

@@ -1,22 +1,34 @@
 """TUDataset: one edge table, and one table an attribute, for all graphs together."""
 
-import io
+import re
 from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 
-from fastgm.convert import RawGraph
 from fastgm.graph import DEFAULT_NAMES, EDGE_ROLES, REAL_ROLES, column_names
 from fastgm.io.locations import Location, read_text
+from fastgm.raw import RawGraph
 
 INDICATOR_ENDING = "_graph_indicator.txt"
+_PART_NAME = re.compile(r"(.+)_(A|graph_indicator|(graph|node|edge)_(labels|attributes))\.txt")
 _PARTS = {
     "weights": "edge_attributes",
     "node_features": "node_attributes",
     "node_labels": "node_labels",
     "edge_labels": "edge_labels",
 }
+
+
+def find_indicator(file: Location) -> Location | None:
+    """The graph indicator of the data set that a file is part of, if it is."""
+    if match := _PART_NAME.fullmatch(file.name):
+        indicator = file.parent / (match[1] + INDICATOR_ENDING)
+        if indicator.is_file():
+            return indicator
+        if match[2] != "A":
+            raise ValueError(f"{indicator} is missing: a TUDataset assigns nodes to graphs there.")
+    return None
 
 
 def read_tudataset(indicator: Location) -> list[RawGraph]:
@@ -39,6 +51,7 @@ def read_tudataset(indicator: Location) -> list[RawGraph]:
             f"Check it against {indicator.name}."
         )
 
+    directed = _is_directed(edges, len(node_graph))
     node_order, node_slices = _group(node_graph, len(labels))
     edge_order, edge_slices = _group(edge_graph, len(labels))
     first_node = np.array([nodes.start for nodes in node_slices], dtype=np.int64)
@@ -61,13 +74,13 @@ def read_tudataset(indicator: Location) -> list[RawGraph]:
             columns = zip(declared[role], table[order].T, strict=True)
             (edge_columns if on_edges else node_columns).update(columns)
 
-    # The format has no word for direction, and most sets list every edge both ways.
     return [
         RawGraph(
             nodes.stop - nodes.start,
             edges[arcs],
             _take(node_columns, nodes),
             _take(edge_columns, arcs),
+            directed=directed,
             name=str(number),
             declared=declared,
             label=label,
@@ -83,7 +96,9 @@ def _read_table(file: Location, dtype: type, width: int | None = None) -> np.nda
     if not text.strip():
         return np.empty((0, width or 1), dtype)
     try:
-        table: np.ndarray = np.loadtxt(io.StringIO(text), dtype, delimiter=",", ndmin=2)
+        table: np.ndarray = np.loadtxt(
+            text.splitlines(), dtype, delimiter=",", ndmin=2, comments=None
+        )
     except ValueError as error:
         raise ValueError(f"{file} must hold comma-separated numbers: {error}") from None
     if width and table.shape[1] != width:
@@ -107,6 +122,14 @@ def _check_range(file: Location, numbers: np.ndarray, count: int, kind: str) -> 
             f"{file}, line {outside.nonzero()[0][0] + 1}: there is no {kind} "
             f"{numbers[outside][0] + 1}. The {kind}s are numbered from 1 to {count}."
         )
+
+
+def _is_directed(edges: np.ndarray, n_nodes: int) -> bool:
+    """Undirected sets list every edge both ways, or every edge one way."""
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    keys, opposite_keys = np.sort(edges @ (n_nodes, 1)), np.sort(edges @ (1, n_nodes))
+    paired = keys.take(keys.searchsorted(opposite_keys), mode="clip") == opposite_keys
+    return bool(paired.any() and not paired.all())
 
 
 def _group(graph_of_row: np.ndarray, n_graphs: int) -> tuple[np.ndarray, list[slice]]:
