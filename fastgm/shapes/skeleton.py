@@ -95,7 +95,7 @@ def _follow_branches(axis: Axis) -> tuple[np.ndarray, list[_Branch]]:
                 one, other = neighbours[path[-1]]
                 path.append(other if one == path[-2] else one)
             walked.update(pairwise(path), pairwise(reversed(path)))
-            branches.append(_Branch(node_of[start], node_of[path[-1]], discs[path]))
+            branches.append(_Branch(node_of[start], node_of[path[-1]], _straighten(discs[path])))
 
     for disc in stops:
         walk_from(disc)
@@ -105,6 +105,11 @@ def _follow_branches(axis: Axis) -> tuple[np.ndarray, list[_Branch]]:
             node_of[disc] = len(node_of)
             walk_from(disc)
     return discs[list(node_of)], branches
+
+
+def _straighten(discs: np.ndarray) -> np.ndarray:
+    """Average neighbours, which zigzag where the shape is thinner than the outline's spacing."""
+    return np.vstack([discs[0], (discs[1:] + discs[:-1]) / 2, discs[-1]])
 
 
 def _merge_close_junctions(

@@ -141,3 +141,10 @@ def test_the_measurements_of_a_half_ring():
     assert sqrt_mean_radius**2 * size == pytest.approx(10, rel=0.03)
     assert taper < 0.01
     assert 1 - bend**2 == pytest.approx(2 / np.pi, rel=0.03)
+
+
+def test_a_hair_on_a_large_shape_has_its_true_length():
+    mask = np.pad(np.kron(disc(80), np.ones((3, 3))), ((0, 0), (0, 400)))
+    mask[300, 300:950] = 1
+    (length,) = shock_graph(mask, features="length").weights
+    assert length * np.sqrt(mask.sum()) == pytest.approx(650, rel=0.05)
