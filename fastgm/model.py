@@ -106,6 +106,20 @@ class GraphModel(TransformerMixin, GraphEstimator):
     def node_feature_var_(self) -> np.ndarray | None:
         return self._moments("node_features", 1)
 
+    @property
+    def external_edge_prob_(self):
+        return self.parameters_.external_edge_prob
+
+    @property
+    def external_weight_mean_(self):
+        for b in self._encoding.edges.of("weights"):
+            return b.family.in_user_units(self.parameters_.external_edge[b.rows])[0].squeeze()
+
+    @property
+    def external_weight_var_(self):
+        for b in self._encoding.edges.of("weights"):
+            return b.family.in_user_units(self.parameters_.external_edge[b.rows])[1].squeeze()
+
     def _moments(self, role: str, which: int) -> np.ndarray | None:
         model, on_edges = self.parameters_, role == "weights"
         for block in (model.encoding.edges if on_edges else model.encoding.nodes).of(role):

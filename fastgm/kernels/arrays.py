@@ -40,7 +40,10 @@ class GraphView(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """A model as natural parameters: log Theta less log Theta-bar. Diagonals are 0."""
+    """A model as natural parameters: log Theta less log Theta-bar.
+
+    Diagonals are 0, and the rows of the matrices are padded with zeros to whole lanes.
+    """
 
     absent: np.ndarray  # (n,), log(1 - theta)
     node: np.ndarray  # (statistics, n), gives U

@@ -16,8 +16,9 @@ import numpy as np
 
 from fastgm.kernels.arrays import GraphView, Terms
 from fastgm.kernels.compile import kernel
+from fastgm.kernels.lanes import DOUBLES, store
 from fastgm.kernels.projection import balance
-from fastgm.kernels.tables import edge_table, node_table, spread_edges
+from fastgm.kernels.tables import edge_lanes, node_table, spread_edges
 
 _LOG_LIMIT = 690.0  # of float64
 _LEAST_MASS = 1e-100
@@ -63,7 +64,7 @@ def fill_ratios(
     """The Theta tables, each entry divided by its Theta-bar."""
     m, n, n_edges = len(graph.nodes.value), len(terms.absent), len(graph.ends)
     node_table(terms, graph.nodes, out.node)
-    spread_edges(graph.edges, every_edge[:n_edges], n_edges, statistics)
+    spread_edges(graph.edges, every_edge[:n_edges], statistics)
     pair = 0
     for i in range(n):
         for h in range(m):
@@ -71,8 +72,9 @@ def fill_ratios(
         for j in range(n):
             out.gap[i, j] = _safe_exp(terms.gap[i, j])
         for j in range(i + 1, n):
-            row = out.edge[pair, :n_edges]
-            edge_table(terms, i, j, statistics, row)
+            row = out.edge[pair]
+            for edge in range(0, n_edges, DOUBLES):
+                store(edge_lanes(terms, i, j, statistics, edge), row, edge)
             for edge in range(n_edges):
                 row[edge] = _safe_exp(row[edge])
             pair += 1

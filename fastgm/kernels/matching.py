@@ -15,8 +15,8 @@ from fastgm.kernels.arrays import (
 from fastgm.kernels.compile import kernel
 from fastgm.kernels.energy import Graduated, graduate
 from fastgm.kernels.messages import Beliefs, propagate
-from fastgm.kernels.moves import SCORE, TOLERANCE, Board, adopt, clear, climb, list_neighbours
-from fastgm.kernels.search import Search, log_odds, perturb, round_beliefs, seed_stream
+from fastgm.kernels.moves import TOLERANCE, Board, adopt, clear, climb, list_neighbours
+from fastgm.kernels.search import Search, perturb, round_beliefs, seed_stream
 from fastgm.kernels.tables import exact_score, leave_out
 
 
@@ -64,18 +64,18 @@ def match_graphs(
                 propagate(terms, pairs, graph, board.gain, beliefs, effort.n_rounds)
                 for h in range(m):
                     for i in range(n):
-                        search.odds[h, i] = log_odds(beliefs.belief[i, h])
+                        search.belief[h, i] = beliefs.belief[i, h]
             if graduated is not None:
                 graduate(terms, graph, graduated, effort.n_rounds)
                 for h in range(m):
                     for i in range(n):
-                        search.odds[h, i] = log_odds(graduated.matched[h, i])
+                        search.belief[h, i] = graduated.matched[h, i]
             round_beliefs(board, search, m)
             climb(board, search.everyone[:m])
             if effort.patience > 0:
                 seed_stream(search, effort.seed + 7919 * m + len(graph.ends))
                 perturb(board, search, m, effort.patience)
-            best_score = max(board.tally[SCORE], 0.0)
+            best_score = max(board.score[0], 0.0)
         for h in range(m):
             search.best[h] = board.place[h] if best_score > 0 else EXTERNAL
 
@@ -84,7 +84,7 @@ def match_graphs(
         if effort.warm:
             adopt(board, place)
             climb(board, search.everyone[:m])
-            keep_given = board.tally[SCORE] >= best_score - TOLERANCE
+            keep_given = board.score[0] >= best_score - TOLERANCE
         for h in range(m):
             place[h] = board.place[h] if keep_given else search.best[h]
         scores[index] = exact_score(terms, graph, place)

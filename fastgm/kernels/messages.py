@@ -1,51 +1,54 @@
 """Belief propagation over correspondences, in float32.
 
-Arrays run over model nodes first, so that inner loops are long and contiguous. Each chosen graph
-edge carries two messages: way 0 goes from its first end to its second, and way 1 back.
+Arrays run over model nodes first, so that lanes run along the graph's nodes or edges. Each chosen
+graph edge carries two messages: way 0 goes from its first end to its second, and way 1 back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastgm.kernels.approximate import rough_exp, rough_log
 from fastgm.kernels.arrays import GraphView, Pairs, Terms
 from fastgm.kernels.compile import kernel
+from fastgm.kernels.lanes import SINGLES, at_least, at_most, filled, gather, load, sqrt, store
 from fastgm.kernels.projection import balance
-from fastgm.kernels.tables import edge_table, spread_edges
-
-LANES = 8  # rows are padded to a multiple of this, so that no loop ends in a scalar tail
+from fastgm.kernels.tables import edge_lanes, spread_edges
 
 # These bounds keep every product a normal float32: denormals are a hundred times as slow.
-_LOG_TABLE_LIMIT = np.float32(14)
-_LOG_LEAST_BELIEF = np.float32(-30)
-_LEAST_BELIEF = np.float32(1e-13)
-_LEAST_FACTOR = np.float32(1e-4)
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_LOG_TABLE_LIMIT = 14.0
+_LOG_LEAST_BELIEF = -30.0
+_LEAST_BELIEF = 1e-13
+_LEAST_FACTOR = 1e-4
 
 _SINKHORN_STEPS = 4
+_UNDAMPED_ROUNDS = 4  # easy cases settle within these; damping is for those that oscillate
 _SETTLED = 0.02  # mean change of a node's beliefs in a round
 
 
 class Beliefs(NamedTuple):
-    """Work arrays, for up to m graph nodes and w chosen edges."""
+    """Work arrays, for up to m graph nodes and w chosen edges, both padded."""
 
     unary: np.ndarray  # (n, m), U
     logit: np.ndarray  # (n, m)
     belief: np.ndarray  # (n, m), P
     external: np.ndarray  # (m,), the mass on "external"
-    table: np.ndarray  # (pairs, w), Theta / Theta-bar
+    table: np.ndarray  # (pairs, w), Theta / Theta-bar where the graph has an edge
+    gap: np.ndarray  # (pairs,), and where it has none
     message: np.ndarray  # (n, 2, w)
     cavity: np.ndarray  # (n, 2, w), the sender's beliefs without the reverse message
+    inside: np.ndarray  # (2, w), the sum of `cavity`
+    outside: np.ndarray  # (2, w), the sender's external mass
+    log_message: np.ndarray  # (2, w), of the model node in hand
+    log_apart: np.ndarray  # (m,), likewise, what each node tells its non-neighbours
     statistics: np.ndarray  # (statistics, w)
     order: np.ndarray  # (edges,), the chosen edges first
     ends: np.ndarray  # (2, edges), in that order
     degree: np.ndarray  # (m,), counting chosen edges
     price: np.ndarray  # (n,), log Sinkhorn scale of each model node, carried between rounds
-    by_arc: np.ndarray  # (4, 2, w), scratch
-    by_graph_node: np.ndarray  # (4, m), scratch
+    by_graph_node: np.ndarray  # (3, m), scratch
     by_model_node: np.ndarray  # (2, n), scratch
-    max_degree: int  # edges beyond this at both ends send no message
+    max_degree: int  # an edge sends no message if both ends have this many that do
 
 
 class Extent(NamedTuple):
@@ -54,8 +57,6 @@ class Extent(NamedTuple):
     n_nodes: int
     n_edges: int
     n_chosen: int
-    node_width: int
-    edge_width: int
 
 
 @kernel(inner=True)
@@ -63,44 +64,20 @@ def propagate(
     terms: Terms, pairs: Pairs, graph: GraphView, unary: np.ndarray, work: Beliefs, n_rounds: int
 ) -> None:
     """Leave the marginals of the correspondence in ``work.belief``. `unary` is U, (m, n)."""
-    n = len(terms.absent)
-    extent = start_beliefs(graph, unary, work)
-    fill_tables(terms, pairs, work, extent, 0, len(pairs.ends))
-    for round_number in range(n_rounds):
-        divide_out_replies(work, extent, 0, n)
-        total_cavities(work, extent)
-        pass_messages(terms, pairs, work, extent, round_number > 0, 0, n)
-        if project_logits(work, extent) < _SETTLED and round_number > 1:
+    m = len(graph.nodes.value)
+    extent = Extent(m, len(graph.ends), _choose_edges(graph.ends, m, work))
+    _fill_tables(terms, pairs, graph, unary, work, extent)
+    for round_number in range(n_rounds + 1):
+        if round_number > 0:
+            _divide_out_replies(work, extent)
+            _pass_messages(pairs, work, extent, round_number > _UNDAMPED_ROUNDS)
+        if _project(work, m) < _SETTLED and round_number > 1:
             break
-
-
-@kernel(inner=True, reorder=True)
-def start_beliefs(graph: GraphView, unary: np.ndarray, work: Beliefs) -> Extent:
-    """Choose the edges that send messages, and start from the projection of exp(U)."""
-    m, n = len(graph.nodes.value), len(work.price)
-    n_chosen = _choose_edges(graph.ends, m, work)
-    extent = Extent(m, len(graph.ends), n_chosen, padded(m), padded(n_chosen))
-    spread_edges(graph.edges, work.order[:n_chosen], extent.edge_width, work.statistics)
-    for i in range(n):
-        work.price[i] = 0
-        for h in range(extent.node_width):
-            work.unary[i, h] = work.logit[i, h] = unary[h, i] if h < m else -1e4
-        for way in range(2):
-            for slot in range(extent.edge_width):
-                work.message[i, way, slot] = 1
-                work.cavity[i, way, slot] = 1
-    project_logits(work, extent)
-    return extent
-
-
-@kernel(inner=True)
-def padded(count: int) -> int:
-    return (count + LANES - 1) // LANES * LANES
 
 
 @kernel(inner=True)
 def _choose_edges(ends: np.ndarray, m: int, work: Beliefs) -> int:
-    """Thin a dense graph evenly: a few edges a node say as much as all, and loop less."""
+    """Thin a dense graph evenly: some edges of each node say as much as all of them."""
     n_edges = len(ends)
     for h in range(m):
         work.degree[h] = 0
@@ -108,7 +85,7 @@ def _choose_edges(ends: np.ndarray, m: int, work: Beliefs) -> int:
     edge, stride = 0, 2_147_483_647 % max(n_edges, 1)  # a prime stride visits every edge once
     for _ in range(n_edges):
         h, k = ends[edge, 0], ends[edge, 1]
-        if min(work.degree[h], work.degree[k]) < work.max_degree:
+        if work.degree[h] < work.max_degree or work.degree[k] < work.max_degree:
             work.degree[h] += 1
             work.degree[k] += 1
             slot = front
@@ -121,150 +98,151 @@ def _choose_edges(ends: np.ndarray, m: int, work: Beliefs) -> int:
     return front
 
 
-@kernel(inner=True, reorder=True)
-def fill_tables(
-    terms: Terms, pairs: Pairs, work: Beliefs, extent: Extent, first: int, last: int
+@kernel(inner=True)
+def _fill_tables(
+    terms: Terms, pairs: Pairs, graph: GraphView, unary: np.ndarray, work: Beliefs, extent: Extent
 ) -> None:
-    """Theta / Theta-bar for a range of model pairs against every chosen edge."""
-    for pair in range(first, last):
-        row = work.table[pair, : extent.edge_width]
-        edge_table(terms, pairs.ends[pair, 0], pairs.ends[pair, 1], work.statistics, row)
-        for slot in range(len(row)):
-            bounded = row[slot] if row[slot] > -_LOG_TABLE_LIMIT else -_LOG_TABLE_LIMIT
-            row[slot] = rough_exp(bounded if bounded < _LOG_TABLE_LIMIT else _LOG_TABLE_LIMIT)
+    """Theta / Theta-bar for the listed model pairs, and flat messages to start from."""
+    spread_edges(graph.edges, work.order[: extent.n_chosen], work.statistics)
+    for pair in range(len(pairs.ends)):
+        i, j = pairs.ends[pair, 0], pairs.ends[pair, 1]
+        work.gap[pair] = terms.gap[i, j]
+        for slot in range(0, extent.n_chosen, SINGLES):
+            log_ratio = edge_lanes(terms, i, j, work.statistics, slot)
+            store(_table_entries(log_ratio), work.table, pair, slot)
+    for pair in range(0, len(pairs.ends), SINGLES):
+        store(_table_entries(load(work.gap, pair)), work.gap, pair)
+
+    for i in range(len(work.logit)):
+        work.price[i] = 0
+        for h in range(0, extent.n_nodes, SINGLES):
+            store(filled(load(work.unary, i, h), -1e4), work.unary, i, h)
+            store(filled(load(work.unary, i, h), -1e4), work.logit, i, h)
+        for h in range(extent.n_nodes):
+            work.unary[i, h] = work.logit[i, h] = unary[h, i]
+        for slot in range(0, extent.n_chosen, SINGLES):
+            ones = filled(load(work.inside, 0, slot), 1)
+            for way in range(2):
+                store(ones, work.message, i, way, slot)
 
 
-@kernel(inner=True, reorder=True)
-def divide_out_replies(work: Beliefs, extent: Extent, first: int, last: int) -> None:
+@kernel(inner=True)
+def _table_entries(log_ratio: Any) -> Any:
+    return rough_exp(at_most(at_least(log_ratio, -_LOG_TABLE_LIMIT), _LOG_TABLE_LIMIT))
+
+
+@kernel(inner=True)
+def _divide_out_replies(work: Beliefs, extent: Extent) -> None:
     """The cavity correction: a sender must not echo what its receiver told it."""
-    for i in range(first, last):
-        belief = work.belief[i]
-        for way in range(2):
-            sender, cavity, reply = work.ends[way], work.cavity[i, way], work.message[i, 1 - way]
-            for slot in range(extent.n_chosen):
-                cavity[slot] = belief[sender[slot]] / reply[slot]
-
-
-@kernel(inner=True, reorder=True)
-def total_cavities(work: Beliefs, extent: Extent) -> None:
-    """For each message, the sender's external mass, its other mass, and 1 over their sum."""
     for way in range(2):
-        outside, inside, inverse = work.by_arc[0, way], work.by_arc[1, way], work.by_arc[2, way]
-        for slot in range(extent.edge_width):
-            outside[slot] = work.external[work.ends[way, slot]] if slot < extent.n_chosen else _ONE
-            inside[slot] = 0
-        for i in range(len(work.price)):
-            for slot in range(extent.edge_width):
-                inside[slot] += work.cavity[i, way, slot]
-        for slot in range(extent.edge_width):
-            inverse[slot] = _ONE / (outside[slot] + inside[slot])
+        sender = work.ends[way]
+        for slot in range(0, extent.n_chosen, SINGLES):
+            store(filled(load(work.inside, way, slot), 0), work.inside, way, slot)
+        for slot in range(extent.n_chosen):
+            work.outside[way, slot] = work.external[sender[slot]]
+        for i in range(len(work.logit)):
+            for slot in range(0, extent.n_chosen, SINGLES):
+                cavity = gather(work.belief[i], sender, slot) / load(work.message, i, 1 - way, slot)
+                store(cavity, work.cavity, i, way, slot)
+                store(load(work.inside, way, slot) + cavity, work.inside, way, slot)
 
 
 @kernel(inner=True, reorder=True)
-def pass_messages(
-    terms: Terms, pairs: Pairs, work: Beliefs, extent: Extent, damp: bool, first: int, last: int
-) -> None:
-    """New messages and logits for a range of model nodes."""
-    fresh, apart = work.by_arc[3], work.by_graph_node[0]
-    for i in range(first, last):
-        rest_edge = pairs.rest_edge[i]
-        for way in range(2):
-            total, message = fresh[way], work.message[i, way]
-            for slot in range(extent.edge_width):
-                total[slot] = work.by_arc[0, way, slot] + rest_edge * work.by_arc[1, way, slot]
-            for entry in range(pairs.start[i], pairs.start[i + 1]):
-                table, cavity = work.table[pairs.pair[entry]], work.cavity[pairs.other[entry], way]
-                for slot in range(extent.edge_width):
-                    total[slot] += table[slot] * cavity[slot]
-            for slot in range(extent.edge_width):
-                new = total[slot] * work.by_arc[2, way, slot]
-                message[slot] = np.sqrt(new * message[slot]) if damp else new
-                total[slot] = rough_log(message[slot])
+def _pass_messages(pairs: Pairs, work: Beliefs, extent: Extent, damp: bool) -> None:
+    """New messages, and from them new logits."""
+    apart = work.log_apart
+    for i in range(len(work.logit)):
+        entries = range(pairs.start[i], pairs.start[i + 1])
+        for slot in range(0, extent.n_chosen, SINGLES):
+            forth = pairs.rest_edge[i] * load(work.inside, 0, slot)
+            back = pairs.rest_edge[i] * load(work.inside, 1, slot)
+            for entry in entries:
+                table = load(work.table, pairs.pair[entry], slot)
+                forth += table * load(work.cavity, pairs.other[entry], 0, slot)
+                back += table * load(work.cavity, pairs.other[entry], 1, slot)
+            for way in range(2):
+                outside = load(work.outside, way, slot)
+                message = (outside + (back if way else forth)) / (
+                    outside + load(work.inside, way, slot)
+                )
+                if damp:
+                    message = sqrt(message * load(work.message, i, way, slot))
+                store(message, work.message, i, way, slot)
+                store(rough_log(message), work.log_message, way, slot)
+
+        rest = pairs.rest_gap[i]
+        for k in range(0, extent.n_nodes, SINGLES):
+            neutral = load(work.external, k) + load(work.belief, i, k)
+            factor = neutral + rest * (1 - neutral)
+            for entry in entries:
+                excess = work.gap[pairs.pair[entry]] - rest
+                factor += excess * load(work.belief, pairs.other[entry], k)
+            store(rough_log(at_least(factor, _LEAST_FACTOR)), apart, k)
 
         # Count every other node as a non-neighbour, then correct that along the edges.
-        everyone = _non_neighbour_logs(terms, pairs, work, extent, i, apart)
+        everyone = np.float32(0)
+        for k in range(extent.n_nodes):
+            everyone += apart[k]
+        for h in range(0, extent.n_nodes, SINGLES):
+            store(load(work.unary, i, h) + everyone - load(apart, h), work.logit, i, h)
         logit = work.logit[i]
-        for h in range(extent.node_width):
-            logit[h] = work.unary[i, h] + everyone - apart[h]
         for slot in range(extent.n_chosen):
             h, k = work.ends[0, slot], work.ends[1, slot]
-            logit[k] += fresh[0, slot] - apart[h]
-            logit[h] += fresh[1, slot] - apart[k]
-        for slot in range(extent.n_chosen, extent.n_edges):
-            h, k = work.ends[0, np.uint64(slot)], work.ends[1, np.uint64(slot)]
+            logit[k] += work.log_message[0, slot] - apart[h]
+            logit[h] += work.log_message[1, slot] - apart[k]
+        for slot in range(np.uint64(extent.n_chosen), np.uint64(extent.n_edges)):
+            h, k = work.ends[0, slot], work.ends[1, slot]
             logit[k] -= apart[h]
             logit[h] -= apart[k]
 
 
-@kernel(inner=True, reorder=True)
-def _non_neighbour_logs(
-    terms: Terms, pairs: Pairs, work: Beliefs, extent: Extent, i: int, out: np.ndarray
-) -> np.float32:
-    """What each graph node says of a non-neighbour being model node i, and the sum of that."""
-    rest = pairs.rest_gap[i]
-    for k in range(extent.node_width):
-        neutral = work.external[k] + work.belief[i, k]
-        out[k] = neutral + rest * (_ONE - neutral)
-    for entry in range(pairs.start[i], pairs.start[i + 1]):
-        j = pairs.other[entry]
-        gap = min(max(np.float32(terms.gap[i, j]), -_LOG_TABLE_LIMIT), _LOG_TABLE_LIMIT)
-        excess = rough_exp(gap) - rest
-        for k in range(extent.node_width):
-            out[k] += excess * work.belief[j, k]
-    total = _ZERO
-    for k in range(extent.node_width):
-        out[k] = rough_log(out[k] if out[k] > _LEAST_FACTOR else _LEAST_FACTOR)
-        total += out[k]
-    return total
-
-
-@kernel(inner=True, reorder=True)
-def project_logits(work: Beliefs, extent: Extent) -> float:
+@kernel(inner=True)
+def _project(work: Beliefs, m: int) -> float:
     """P = project(exp(logit)). Returns the mean change of a node's beliefs."""
-    n, width = len(work.price), extent.node_width
-    peak, slack = work.by_graph_node[1], work.by_graph_node[2]
-    scale = work.by_graph_node[3, :width]
+    n, blocks = len(work.logit), range(0, m, SINGLES)
+    peak, slack, scale = work.by_graph_node[0], work.by_graph_node[1], work.by_graph_node[2]
     absent, model_scale = work.by_model_node[0], work.by_model_node[1]
 
     # Each node's best option becomes 1, and the prices take out the last round's scales.
-    for h in range(width):
-        peak[h] = 0
+    for h in blocks:
+        store(filled(load(peak, h), 0), peak, h)
     for i in range(n):
-        price = work.price[i]
-        for h in range(width):
-            value = work.logit[i, h] + price
-            peak[h] = value if value > peak[h] else peak[h]
-    for h in range(width):
-        scale[h] = slack[h] = _bounded_exp(-peak[h])
+        for h in blocks:
+            store(at_least(load(work.logit, i, h) + work.price[i], load(peak, h)), peak, h)
+    for h in blocks:
+        store(_masses(0 - load(peak, h)), slack, h)
+        store(load(slack, h), scale, h)
+    for i in range(0, n, SINGLES):
+        store(_masses(load(work.price, i)), absent, i)
     for i in range(n):
-        price = work.price[i]
-        absent[i] = _bounded_exp(price)
-        for h in range(width):
-            work.logit[i, h] = _bounded_exp(work.logit[i, h] + price - peak[h])
-            scale[h] += work.logit[i, h]
-    for h in range(width):
-        scale[h] = _ONE / scale[h]
+        for h in blocks:
+            mass = _masses(load(work.logit, i, h) + work.price[i] - load(peak, h))
+            store(mass, work.logit, i, h)
+            store(load(scale, h) + mass, scale, h)
+    for h in blocks:
+        store(1 / load(scale, h), scale, h)
 
-    balance(work.logit, absent, slack, model_scale, scale, _SINKHORN_STEPS)
+    width = len(blocks) * SINGLES
+    balance(work.logit, absent, slack, model_scale[:n], scale[:width], _SINKHORN_STEPS)
 
-    for h in range(width):
-        work.external[h] = slack[h] * scale[h]
-        peak[h] = 0
+    change = peak
+    for i in range(0, n, SINGLES):
+        store(load(work.price, i) + rough_log(load(model_scale, i)), work.price, i)
+    for h in blocks:
+        store(load(slack, h) * load(scale, h), work.external, h)
+        store(filled(load(change, h), 0), change, h)
     for i in range(n):
-        factor = model_scale[i]
-        work.price[i] += rough_log(factor)
-        for h in range(width):
-            belief = factor * work.logit[i, h] * scale[h] + _LEAST_BELIEF
-            peak[h] += abs(belief - work.belief[i, h])
-            work.belief[i, h] = belief
-    change = 0.0
-    for h in range(extent.n_nodes):
-        change += peak[h]
-    return change / extent.n_nodes
+        for h in blocks:
+            belief = model_scale[i] * load(work.logit, i, h) * load(scale, h) + _LEAST_BELIEF
+            rise = at_least(belief - load(work.belief, i, h), 0)
+            store(load(change, h) + rise, change, h)
+            store(belief, work.belief, i, h)
+    total = 0.0
+    for h in range(m):
+        total += change[h]
+    return 2 * total / m
 
 
-@kernel(inner=True, reorder=True)
-def _bounded_exp(x: np.float32) -> np.float32:
-    """exp for x up to 0; the comparisons also turn NaN into the lower bound."""
-    bounded = x if x > _LOG_LEAST_BELIEF else _LOG_LEAST_BELIEF
-    return rough_exp(bounded if bounded < _ZERO else _ZERO)
+@kernel(inner=True)
+def _masses(logit: Any) -> Any:
+    return rough_exp(at_most(at_least(logit, _LOG_LEAST_BELIEF), 0))

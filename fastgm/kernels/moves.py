@@ -6,10 +6,11 @@ import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL, Elements, GraphView, Terms
 from fastgm.kernels.compile import kernel
+from fastgm.kernels.lanes import DOUBLES, load, store
 from fastgm.kernels.tables import edge_gain, node_table
 
 TOLERANCE = 1e-7  # smaller gains are rounding
-SCORE, N_EXTERNAL = 0, 1  # the entries of `Board.tally`
+N_EXTERNAL, N_FREE = 0, 1  # the entries of `Board.counts`
 _MAX_SWEEPS = 50  # rounding on absurd weights must not climb for ever
 
 
@@ -30,8 +31,12 @@ class Board(NamedTuple):
     gain: np.ndarray  # (m, n), U plus what the edges to placed neighbours add
     gap_gain: np.ndarray  # (n,), the gap terms with all filled model nodes
     log_count: np.ndarray  # log 0, log 1, ..., or zeros if the score has no log k!
-    link: np.ndarray  # (m,), scratch: the edge to the node in hand
-    tally: np.ndarray  # (2,)
+    last_neighbour: np.ndarray  # (m,), scratch: marks the neighbours of the node in hand
+    rivals: np.ndarray  # (n,), scratch
+    free: np.ndarray  # (n,), the free model nodes, then the others
+    free_slot: np.ndarray  # (n,), where each is in that list
+    counts: np.ndarray  # (2,)
+    score: np.ndarray  # (1,)
 
 
 @kernel(inner=True)
@@ -43,7 +48,7 @@ def list_neighbours(board: Board, ends: np.ndarray, m: int) -> None:
         board.start[ends[edge, 1]] += 1
     for h in range(m):
         board.start[h + 1] += board.start[h]
-        board.link[h] = -1
+        board.last_neighbour[h] = EXTERNAL
     for edge in range(len(ends)):
         for side in range(2):
             h = ends[edge, side]
@@ -60,32 +65,39 @@ def clear(board: Board, terms: Terms, graph: GraphView) -> None:
         board.place[h] = EXTERNAL
     for i in range(len(board.holder)):
         board.holder[i], board.gap_gain[i] = EXTERNAL, 0
-    board.tally[SCORE], board.tally[N_EXTERNAL] = 0, m
+        board.free[i] = board.free_slot[i] = i
+    board.counts[N_EXTERNAL], board.counts[N_FREE], board.score[0] = m, len(board.holder), 0
 
 
-@kernel(inner=True, reorder=True)
+@kernel(inner=True)
 def toggle(board: Board, h: int, i: int) -> None:
     """Put an external node h on the free model node i or, if it is there, take it off."""
-    n, n_external = len(board.holder), int(board.tally[N_EXTERNAL])
+    n_external, n_free = board.counts[N_EXTERNAL], board.counts[N_FREE]
     value = board.gain[h, i] + board.gap_gain[i]
     if board.place[h] == i:
-        sign = -1.0
+        sign, boundary = -1, n_free
         board.place[h] = board.holder[i] = EXTERNAL
-        board.tally[SCORE] += board.log_count[n_external + 1] - value
+        board.score[0] += board.log_count[n_external + 1] - value
     else:
-        sign = 1.0
+        sign, boundary = 1, n_free - 1
         board.place[h], board.holder[i] = i, h
-        board.tally[SCORE] += value - board.log_count[n_external]
-    board.tally[N_EXTERNAL] -= sign
-    for j in range(n):
-        board.gap_gain[j] += sign * board.gap[i, j]
+        board.score[0] += value - board.log_count[n_external]
+    board.counts[N_EXTERNAL], board.counts[N_FREE] = n_external - sign, n_free - sign
+    other, slot = board.free[boundary], board.free_slot[i]
+    board.free[slot], board.free_slot[other] = other, slot
+    board.free[boundary], board.free_slot[i] = i, boundary
+
+    n = len(board.holder)
+    for j in range(0, n, DOUBLES):
+        store(load(board.gap_gain, j) + sign * load(board.gap, i, j), board.gap_gain, j)
     for entry in range(board.start[h], board.start[h + 1]):
-        gain, edge = board.gain[board.neighbour[entry]], board.via[entry]
-        for term in range(board.edges.value.shape[1]):
-            natural = board.edge[board.edges.column[edge, term], i]
-            weight = sign * board.edges.value[edge, term]
-            for j in range(n):
-                gain[j] += weight * natural[j]
+        k, edge = board.neighbour[entry], board.via[entry]
+        for j in range(0, n, DOUBLES):
+            change = load(board.edge, 0, i, j)
+            for term in range(1, board.edges.value.shape[1]):
+                natural = load(board.edge, board.edges.column[edge, term], i, j)
+                change += board.edges.value[edge, term] * natural
+            store(load(board.gain, k, j) + sign * change, board.gain, k, j)
 
 
 @kernel(inner=True)
@@ -124,38 +136,55 @@ def climb(board: Board, nodes: np.ndarray) -> None:
 def _best_move(board: Board, h: int) -> tuple[int, int]:
     """Where h should go, and where the node that is there should go."""
     gain, source = board.gain[h], board.place[h]
-    n_external = int(board.tally[N_EXTERNAL])
+    n, n_external, n_free = len(board.holder), board.counts[N_EXTERNAL], board.counts[N_FREE]
     best, target, displaced_to = TOLERANCE, source, EXTERNAL
     if source == EXTERNAL:
-        for i in range(len(board.holder)):
-            k = board.holder[i]
-            rival = board.log_count[n_external] - board.gap_gain[i] if k < 0 else board.gain[k, i]
-            if gain[i] - rival > best:
-                best, target = gain[i] - rival, i
+        for slot in range(n):
+            i = board.free[slot]
+            if slot < n_free:
+                move = gain[i] + board.gap_gain[i] - board.log_count[n_external]
+            else:
+                move = gain[i] - board.gain[board.holder[i], i]
+            if move > best:
+                best, target = move, i
         return target, displaced_to
 
-    here = gain[source] + board.gap_gain[source]
+    own = gain[source]
+    here = own + board.gap_gain[source]
     removal = board.log_count[n_external + 1] - here
     if removal > best:
         best, target = removal, EXTERNAL
-    for entry in range(board.start[h], board.start[h + 1]):
-        board.link[board.neighbour[entry]] = board.via[entry]
-    for i in range(len(board.holder)):
-        k = board.holder[i]
-        if k == EXTERNAL:
-            move = gain[i] + board.gap_gain[i] - board.gap[source, i] - here
-            if move > best:
-                best, target, displaced_to = move, i, EXTERNAL
-        # A swap of non-neighbours that h does not want is left for the other node to find.
-        elif gain[i] > gain[source] or board.link[k] >= 0:
-            edge = board.link[k]
-            shared = 0.0 if edge < 0 else edge_gain(board.edge, board.edges, edge, source, i)
-            takeover = gain[i] - board.gain[k, i] + shared
-            swap = takeover + board.gain[k, source] - gain[source] + shared
-            if swap > best:
-                best, target, displaced_to = swap, i, source
-            if takeover + removal > best:
-                best, target, displaced_to = takeover + removal, i, EXTERNAL
-    for entry in range(board.start[h], board.start[h + 1]):
-        board.link[board.neighbour[entry]] = -1
+    for slot in range(n_free):
+        i = board.free[slot]
+        move = gain[i] + board.gap_gain[i] - board.gap[source, i] - here
+        if move > best:
+            best, target = move, i
+
+    # Rivals: every neighbour, and whoever holds a place that h prefers. A swap that only the other
+    # node wants is found when its turn comes.
+    first, degree = board.start[h], board.start[h + 1] - board.start[h]
+    n_rivals = degree
+    for i in range(n):
+        if gain[i] > own:
+            board.rivals[n_rivals - degree] = board.holder[i]
+            n_rivals += 1
+    for rival in range(n_rivals):
+        if rival < degree:
+            k, edge = np.int64(board.neighbour[first + rival]), board.via[first + rival]
+            board.last_neighbour[k] = h
+            i = board.place[k]
+            if i == EXTERNAL:
+                continue
+            shared = edge_gain(board.edge, board.edges, edge, source, i)
+        else:
+            k = board.rivals[rival - degree]
+            if k == EXTERNAL or board.last_neighbour[k] == h:
+                continue
+            i, shared = board.place[k], 0.0
+        takeover = gain[i] - board.gain[k, i] + shared
+        swap = takeover + board.gain[k, source] - own + shared
+        if swap > best:
+            best, target, displaced_to = swap, i, source
+        if takeover + removal > best:
+            best, target, displaced_to = takeover + removal, i, EXTERNAL
     return target, displaced_to

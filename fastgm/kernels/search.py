@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgm.kernels.approximate import rough_exp, rough_log
+from fastgm.kernels.approximate import rough_log
 from fastgm.kernels.arrays import EXTERNAL
 from fastgm.kernels.compile import kernel
-from fastgm.kernels.moves import SCORE, TOLERANCE, Board, adopt, climb, toggle
+from fastgm.kernels.lanes import SINGLES, at_least, load, store
+from fastgm.kernels.moves import N_FREE, TOLERANCE, Board, adopt, climb, toggle
 
-_CERTAIN = np.float32(1e-3)  # beliefs count as no nearer to 0 or 1 than this
+_CERTAIN = 1e-3  # beliefs count as no nearer to 0 or 1 than this
+_ROUNDING_TRUST = 5.0  # in rounding, the exact gains mostly just break the beliefs' ties
 _LEAST_DOUBT = 0.03
+_SPREAD = 0.1
 _LARGEST_PATCH = 8
 _MODULUS = 2**31 - 1
 
@@ -18,7 +21,8 @@ _MODULUS = 2**31 - 1
 class Search(NamedTuple):
     """Work arrays, for up to m graph nodes and n model nodes."""
 
-    odds: np.ndarray  # (m, n), log odds of the beliefs
+    belief: np.ndarray  # (m, n), P, padded to whole lanes
+    odds: np.ndarray  # (m, n), its log odds
     everyone: np.ndarray  # 0, 1, ..., m - 1
     patch: np.ndarray  # (m,), a list of nodes
     in_patch: np.ndarray  # (m,)
@@ -26,12 +30,6 @@ class Search(NamedTuple):
     doubt: np.ndarray  # (m,), cumulative
     best: np.ndarray  # (m,), the best correspondence so far
     random: np.ndarray  # (1,), the state of the graph's own random stream
-
-
-@kernel(inner=True, reorder=True)
-def log_odds(belief: float) -> np.float32:
-    mass = np.float32(belief)
-    return rough_log((mass + _CERTAIN) / (abs(np.float32(1) - mass) + _CERTAIN))
 
 
 @kernel(inner=True)
@@ -81,20 +79,24 @@ def grow(board: Board, search: Search, nodes: np.ndarray, trust: float) -> None:
 @kernel(inner=True)
 def _best_free_place(board: Board, search: Search, h: int, trust: float) -> tuple[int, float]:
     place, best = EXTERNAL, -np.inf
-    for i in range(len(board.holder)):
-        if board.holder[i] == EXTERNAL:
-            worth = board.gain[h, i] + board.gap_gain[i] + trust * search.odds[h, i]
-            if worth > best:
-                place, best = i, worth
+    for slot in range(board.counts[N_FREE]):
+        i = board.free[slot]
+        worth = board.gain[h, i] + board.gap_gain[i] + trust * search.odds[h, i]
+        if worth > best:
+            place, best = i, worth
     return place, best
 
 
 @kernel(inner=True)
 def round_beliefs(board: Board, search: Search, m: int) -> None:
-    """Fill an empty board from the log odds."""
+    """Fill an empty board from the beliefs."""
     for h in range(m):
+        for i in range(0, len(board.holder), SINGLES):
+            belief = load(search.belief, h, i)
+            odds = (belief + _CERTAIN) / (at_least(1 - belief, 0) + _CERTAIN)
+            store(rough_log(odds), search.odds, h, i)
         search.in_patch[h] = True
-    grow(board, search, search.everyone[:m], 1.0)
+    grow(board, search, search.everyone[:m], _ROUNDING_TRUST)
     for h in range(m):
         search.in_patch[h] = False
 
@@ -105,22 +107,22 @@ def perturb(board: Board, search: Search, m: int, patience: float) -> None:
     best = search.best[:m]
     for h in range(m):
         best[h] = board.place[h]
-    best_score = board.tally[SCORE]
+    best_score = board.score[0]
     allowed = patience * _weigh_doubts(board, search, m)
     failures = 0
-    for _ in range(int(5 * allowed) + 1):
+    for _ in range(int(5 * allowed) if allowed >= 1 else 0):
         _kick(board, search, m)
         failures += 1
-        if board.tally[SCORE] > best_score + TOLERANCE:
+        if board.score[0] > best_score + TOLERANCE:
             climb(board, search.everyone[:m])
             _weigh_doubts(board, search, m)
             failures = 0
-        if board.tally[SCORE] >= best_score - TOLERANCE:
+        if board.score[0] >= best_score - TOLERANCE:
             for h in range(m):
                 best[h] = board.place[h]
         else:
             adopt(board, best)
-        best_score = board.tally[SCORE]
+        best_score = board.score[0]
         if failures >= allowed:
             return
 
@@ -131,7 +133,7 @@ def _weigh_doubts(board: Board, search: Search, m: int) -> float:
     total = 0.0
     for h in range(m):
         i = board.place[h]
-        doubt = 0.5 if i == EXTERNAL else 1 / (1 + rough_exp(search.odds[h, i]))
+        doubt = 0.5 if i == EXTERNAL else max(1 - search.belief[h, i], 0.0)
         total += doubt + _LEAST_DOUBT
         search.doubt[h] = total
     return total
@@ -155,7 +157,7 @@ def _kick(board: Board, search: Search, m: int) -> None:
         if board.place[k] != EXTERNAL:
             toggle(board, k, board.place[k])
     toggle(board, h, target)
-    grow(board, search, patch, 0.3 * _uniform(search))
+    grow(board, search, patch, _uniform(search))
     for k in patch:
         search.in_patch[k] = False
     climb(board, patch)
@@ -163,16 +165,17 @@ def _kick(board: Board, search: Search, m: int) -> None:
 
 @kernel(inner=True)
 def _draw_place(board: Board, search: Search, h: int) -> int:
-    """Another model node for h, drawn by softened beliefs."""
-    place, total = EXTERNAL, 0.0
-    for i in range(len(board.holder)):
+    """Another model node for h, drawn by its beliefs with a little spread over all."""
+    n, belief = len(board.holder), search.belief[h]
+    place, total, spread = EXTERNAL, 0.0, _SPREAD / n
+    for i in range(n):
         if i != board.place[h]:
-            total += rough_exp(np.float32(0.7) * min(search.odds[h, i], np.float32(0)))
+            total += belief[i] + spread
     drawn = _uniform(search) * total
-    for i in range(len(board.holder)):
+    for i in range(n):
         if i != board.place[h]:
             place = i
-            drawn -= rough_exp(np.float32(0.7) * min(search.odds[h, i], np.float32(0)))
+            drawn -= belief[i] + spread
             if drawn <= 0:
                 break
     return place

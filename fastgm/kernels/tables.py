@@ -1,47 +1,44 @@
 """The Theta and Theta-bar tables of one graph, as the logarithm of their ratio."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL, Elements, GraphView, LeaveOut, Terms
 from fastgm.kernels.compile import kernel
-
-
-@kernel(inner=True, reorder=True)
-def node_table(terms: Terms, nodes: Elements, out: np.ndarray) -> None:
-    """U: ``out[h, i]`` is what graph node h gains by being model node i and not external."""
-    n = len(terms.absent)
-    for h in range(len(nodes.value)):
-        for i in range(n):
-            out[h, i] = terms.node[0, i]
-        for term in range(1, nodes.value.shape[1]):
-            column, value = nodes.column[h, term], nodes.value[h, term]
-            for i in range(n):
-                out[h, i] += value * terms.node[column, i]
+from fastgm.kernels.lanes import DOUBLES, load, store
 
 
 @kernel(inner=True)
-def spread_edges(edges: Elements, chosen: np.ndarray, width: int, out: np.ndarray) -> None:
-    """Write the chosen edges' statistics densely, (statistics, width), for `edge_table`."""
-    for column in range(len(out)):
-        for slot in range(width):
+def node_table(terms: Terms, nodes: Elements, out: np.ndarray) -> None:
+    """U: ``out[h, i]`` is what graph node h gains by being model node i and not external."""
+    for h in range(len(nodes.value)):
+        for i in range(0, len(terms.absent), DOUBLES):
+            total = load(terms.node, 0, i)
+            for term in range(1, nodes.value.shape[1]):
+                total += nodes.value[h, term] * load(terms.node, nodes.column[h, term], i)
+            store(total, out, h, i)
+
+
+@kernel(inner=True)
+def spread_edges(edges: Elements, chosen: np.ndarray, out: np.ndarray) -> None:
+    """Write the chosen edges' statistics densely, (statistics, edges), for `edge_lanes`."""
+    for column in range(out.shape[0]):
+        for slot in range(out.shape[1]):
             out[column, slot] = 0
     for slot in range(len(chosen)):
         for term in range(edges.value.shape[1]):
             out[edges.column[chosen[slot], term], slot] = edges.value[chosen[slot], term]
 
 
-@kernel(inner=True, reorder=True)
-def edge_table(terms: Terms, i: int, j: int, statistics: np.ndarray, out: np.ndarray) -> None:
-    """Q: ``out[e]`` is what graph edge e gains by being model edge i-j and not external."""
-    constant = out.dtype.type(terms.gap[i, j] + terms.edge[0, i, j])
-    for slot in range(len(out)):
-        out[slot] = constant
+@kernel(inner=True)
+def edge_lanes(terms: Terms, i: int, j: int, statistics: np.ndarray, first: int) -> Any:
+    """Q: what the graph edges from `first` on gain by being model edge i-j and not external."""
+    total = (terms.gap[i, j] + terms.edge[0, i, j]) * load(statistics, 0, first)
     for column in range(1, len(statistics)):
-        natural = out.dtype.type(terms.edge[column, i, j])
-        for slot in range(len(out)):
-            out[slot] += natural * statistics[column, slot]
+        total += terms.edge[column, i, j] * load(statistics, column, first)
+    return total
 
 
 @kernel(inner=True)
@@ -114,5 +111,5 @@ def leave_out(
 @kernel(inner=True)
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for row in range(source.shape[0]):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
+        for column in range(0, source.shape[1], DOUBLES):
+            store(load(source, row, column), target, row, column)

@@ -16,7 +16,7 @@ from fastgm.learning.parameters import Parameters, log_geometric
 from fastgm.parallel import parallel_map, worker_count
 
 ROUNDS = {"belief": 20, "graduated": 50}
-PATIENCE = 5.0
+PATIENCE = 6.0
 
 # Work is counted as model nodes x graph nodes and edges, and a unit takes roughly 50 ns.
 _SMALLEST_RUN = 2e4  # less is not worth a thread

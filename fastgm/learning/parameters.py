@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL, Pairs, Terms
+from fastgm.kernels.lanes import rows
 from fastgm.learning.batch import Batch, Encoding
 
 _IMPOSSIBLE = 1e-30  # the matcher's stand-in for a probability of 0
@@ -74,8 +75,9 @@ class Parameters:
     @cached_property
     def terms(self) -> Terms:
         gap, edge = self.edge_terms(self.edge)
+        absent, node = self.node_terms(self.node)
         n = self.n_nodes
-        return Terms(*self.node_terms(self.node), as_square(gap, n), as_square(edge, n))
+        return Terms(absent, _padded(node), _padded(as_square(gap, n)), _padded(as_square(edge, n)))
 
     @cached_property
     def likely_pairs(self) -> Pairs:
@@ -127,3 +129,9 @@ def as_square(cells: np.ndarray, n: int) -> np.ndarray:
     """View pair cells as matrices, and clear their diagonals in place."""
     cells[..., :: n + 1] = 0
     return cells.reshape(*cells.shape[:-1], n, n)
+
+
+def _padded(array: np.ndarray) -> np.ndarray:
+    padded = rows(*array.shape)
+    padded[..., : array.shape[-1]] = array
+    return padded

@@ -81,8 +81,8 @@ class Jeffreys(Prior):
             model.log_unlabelled_noise(graphs).sum()
             + log_geometric(graphs.sizes, model.external_prob).sum()
             + len(graphs) * terms.absent.sum()
-            + np.vdot(terms.node, sums.node)
-            + (np.vdot(terms.gap, sums.together) + np.vdot(terms.edge, sums.edge)) / 2
+            + np.vdot(terms.node[:, :n], sums.node)
+            + (np.vdot(terms.gap[:, :n], sums.together) + np.vdot(terms.edge[..., :n], sums.edge)) / 2
         )
         penalty = self.n_free(n) / 2 * math.log(len(graphs) / (2 * math.pi))
         return float(penalty + self.rounding_cost(n) - log_likelihood)

@@ -4,13 +4,14 @@ import numpy as np
 
 from fastgm.kernels.arrays import Terms
 from fastgm.kernels.energy import Graduated, Ratios, Slopes
-from fastgm.kernels.messages import LANES, Beliefs
+from fastgm.kernels.lanes import rows
+from fastgm.kernels.messages import Beliefs
 from fastgm.kernels.moves import Board
 from fastgm.kernels.search import Search
 from fastgm.learning.batch import Batch
 from fastgm.learning.limits import check_memory
 
-MAX_DEGREE = 6
+MAX_DEGREE = 10
 
 
 def board(terms: Terms, graphs: Batch, m: int, n_edges: int, shuffles: bool) -> Board:
@@ -24,17 +25,22 @@ def board(terms: Terms, graphs: Batch, m: int, n_edges: int, shuffles: bool) -> 
         via=np.empty(2 * n_edges, np.uint32),
         place=np.empty(m, np.int64),
         holder=np.empty(n, np.int64),
-        gain=np.empty((m, n)),
-        gap_gain=np.empty(n),
+        gain=rows(m, n),
+        gap_gain=rows(n),
         log_count=np.log(np.maximum(np.arange(m + 2), 1)) * shuffles,
-        link=np.empty(m, np.int64),
-        tally=np.empty(2),
+        last_neighbour=np.empty(m, np.int64),
+        rivals=np.empty(n, np.int64),
+        free=np.empty(n, np.uint32),
+        free_slot=np.empty(n, np.uint32),
+        counts=np.empty(2, np.int64),
+        score=np.empty(1),
     )
 
 
 def search(m: int, n: int) -> Search:
     return Search(
-        odds=np.empty((m, n), np.float32),
+        belief=_singles(m, n),
+        odds=_singles(m, n),
         everyone=np.arange(m),
         patch=np.empty(m, np.int64),
         in_patch=np.zeros(m, bool),
@@ -46,26 +52,29 @@ def search(m: int, n: int) -> Search:
 
 
 def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int) -> Beliefs:
-    n = len(terms.absent)
-    width, edge_width = _padded(m), _padded(min(n_edges, MAX_DEGREE * m))
-    n_floats = (n_pairs + 4 * n) * edge_width + 3 * n * width
+    n, n_chosen = len(terms.absent), min(n_edges, MAX_DEGREE * m)
+    n_floats = (n_pairs + 4 * n) * n_chosen + 3 * n * m
     check_memory(4 * n_floats, f"Matching {m} nodes and {n_edges} edges to a model of {n} nodes")
     return Beliefs(
-        unary=_aligned(n, width),
-        logit=_aligned(n, width),
-        belief=_aligned(n, width),
-        external=_aligned(width),
-        table=_aligned(n_pairs, edge_width),
-        message=_aligned(n, 2, edge_width),
-        cavity=_aligned(n, 2, edge_width),
-        statistics=_aligned(len(terms.edge), edge_width),
+        unary=_singles(n, m),
+        logit=_singles(n, m),
+        belief=_singles(n, m),
+        external=_singles(m),
+        table=_singles(n_pairs, n_chosen),
+        gap=_singles(n_pairs),
+        message=_singles(n, 2, n_chosen),
+        cavity=_singles(n, 2, n_chosen),
+        inside=_singles(2, n_chosen),
+        outside=_singles(2, n_chosen),
+        log_message=_singles(2, n_chosen),
+        log_apart=_singles(m),
+        statistics=_singles(len(terms.edge), n_chosen),
         order=np.empty(n_edges, np.int64),
-        ends=np.empty((2, n_edges), np.uint32),
+        ends=rows(2, n_edges, dtype=np.uint32),
         degree=np.empty(m, np.int64),
-        price=_aligned(n),
-        by_arc=_aligned(4, 2, edge_width),
-        by_graph_node=_aligned(4, width),
-        by_model_node=_aligned(2, n),
+        price=_singles(n),
+        by_graph_node=_singles(3, m),
+        by_model_node=_singles(2, n),
         max_degree=MAX_DEGREE,
     )
 
@@ -75,7 +84,7 @@ def graduated(terms: Terms, m: int, n_edges: int) -> Graduated:
     return Graduated(
         ratios(np.empty((n_edges, 2), np.uint32), m, n),
         slopes(m, n),
-        statistics=np.empty((len(terms.edge), n_edges)),
+        statistics=rows(len(terms.edge), n_edges),
         every_edge=np.arange(n_edges),
         matched=np.empty((m, n)),
         by_graph_node=np.empty((2, m)),
@@ -86,7 +95,7 @@ def graduated(terms: Terms, m: int, n_edges: int) -> Graduated:
 def ratios(ends: np.ndarray, m: int, n: int) -> Ratios:
     n_pairs = n * (n - 1) // 2
     check_memory(8 * n_pairs * len(ends), f"The paper's tables for {len(ends)} edges and {n} nodes")
-    return Ratios(ends, np.empty((m, n)), np.empty((n, n)), np.empty((n_pairs, len(ends))))
+    return Ratios(ends, rows(m, n), np.empty((n, n)), rows(n_pairs, len(ends)))
 
 
 def slopes(m: int, n: int) -> Slopes:
@@ -95,9 +104,5 @@ def slopes(m: int, n: int) -> Slopes:
     )
 
 
-def _padded(count: int) -> int:
-    return -(-count // LANES) * LANES
-
-
-def _aligned(*shape: int) -> np.ndarray:
-    return np.zeros(shape, np.float32)
+def _singles(*shape: int) -> np.ndarray:
+    return rows(*shape, dtype=np.float32)
