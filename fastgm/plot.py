@@ -369,7 +369,7 @@ def _label_edges(ax: Axes, points: np.ndarray, edges: np.ndarray, labels: Iterab
     """Write each label along its edge, unless it would cover a node or an earlier label."""
     if not len(edges):
         return
-    size = ax.bbox.size * 72 / ax.figure.dpi
+    size = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     scale = (1.2 * np.ptp(points, axis=0) / size).max()  # data units a typographic point
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     taken = points

@@ -14,6 +14,8 @@ Picture = str | PathLike[str] | BinaryIO | ArrayLike
 FOREGROUNDS = ("auto", "dark", "light")
 MAX_PIXELS = 64_000_000
 CUT_OUT_SHARE = 0.05  # of the pixels are transparent: more than rounded corners take
+# Speckle is heavy when this many pixels differ from all their neighbours.
+HEAVY_SPECKLE_PIXELS, HEAVY_SPECKLE_SHARE = 50, 0.018
 SPECK_SHARE = 0.05  # of the largest piece
 PINHOLE_SHARE = 0.005  # of the shape
 # In a small picture a few stray pixels are a larger share, and still no real hole.
@@ -50,7 +52,9 @@ def shape_mask(pixels: np.ndarray, foreground: str) -> np.ndarray:
     if foreground not in FOREGROUNDS:
         raise ValueError(f"foreground={foreground!r} is not valid: choose from {FOREGROUNDS}.")
     levels, is_opacity = _clearest_channel(pixels)
-    light = _split(levels)
+    light = _calm_heavy_speckle(_split(levels))
+    if light.all() or not light.any():
+        raise ValueError("it is blank but for speckle. Give a shape that is several pixels wide.")
     if foreground == "auto":
         shape_is_light = _background_evidence(~light) >= _background_evidence(light)
     else:
@@ -109,6 +113,16 @@ def _split(levels: np.ndarray) -> np.ndarray:
     levels = levels.astype(np.float64)
     counts, bounds = np.histogram(levels, bins=256)
     return levels >= threshold_otsu(hist=(counts, bounds[1:]))
+
+
+def _calm_heavy_speckle(light: np.ndarray) -> np.ndarray:
+    """Let each 3 x 3 block vote, if the speckle is dense enough to fray the outline."""
+    ones = np.pad(light, 1, mode="edge").astype(np.uint8)
+    columns = ones[:-2] + ones[1:-1] + ones[2:]
+    votes = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]
+    lone = np.count_nonzero((light & (votes == 1)) | (~light & (votes == 8)))
+    is_heavy = lone > max(HEAVY_SPECKLE_PIXELS, HEAVY_SPECKLE_SHARE * light.size)
+    return votes > 4 if is_heavy else light
 
 
 def _background_evidence(tone: np.ndarray) -> float:

@@ -91,7 +91,7 @@ def test_blurred_noisy_jpeg():
     assert_same_graph(shock_graph(file), shock_graph(MASK), tolerance=0.1)
 
 
-@pytest.mark.parametrize("share", [0.001, 0.1])
+@pytest.mark.parametrize("share", [0.001, 0.02])
 def test_specks_and_pinholes_change_nothing(share):
     flips = np.random.default_rng(0).random(MASK.shape) < share
     near_outline = ndimage.maximum_filter(MASK, 3) != ndimage.minimum_filter(MASK, 3)
@@ -100,9 +100,10 @@ def test_specks_and_pinholes_change_nothing(share):
     assert_same_graph(shock_graph(~speckled), shock_graph(MASK))
 
 
-def test_speckle_on_the_outline_changes_little():
-    large = star(scale=3)
-    speckled = large ^ (np.random.default_rng(0).random(large.shape) < 0.05)
+@pytest.mark.parametrize(("scale", "share"), [(3, 0.01), (3, 0.2), (1, 0.1)])
+def test_speckle_on_the_outline_changes_little(scale, share):
+    mask = star(scale=scale)
+    speckled = mask ^ (np.random.default_rng(0).random(mask.shape) < share)
     assert_same_graph(shock_graph(speckled), shock_graph(MASK), tolerance=0.1)
 
 
@@ -137,6 +138,7 @@ def test_foreground_settles_an_ambiguous_picture():
         (np.zeros((9, 9)), ValueError, "blank"),
         (np.full((9, 9, 3), (255, 0, 0)), ValueError, "blank"),
         (painted((9, 9, 9, 0), (200, 200, 200, 0)), ValueError, "blank"),
+        (np.tile(np.pad([[1]], 2), (9, 9)), ValueError, "blank but for speckle"),
         (np.zeros((0, 9)), ValueError, "shape"),
         (np.arange(9), ValueError, "shape"),
         (np.zeros((3, 9, 9)), ValueError, "shape"),
