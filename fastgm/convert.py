@@ -77,7 +77,7 @@ def raw_from_networkx(graph: Any) -> RawGraph:
     directed, multiple = graph.is_directed(), graph.is_multigraph()
     ends: list[int] = []
     records = []
-    # Walking the adjacency is about twice as fast as NetworkX's edge view.
+    # Walking the adjacency is faster than NetworkX's edge view.
     for node, neighbours in graph.adjacency():
         first = numbers[node]
         for neighbour, record in neighbours.items():
@@ -131,7 +131,7 @@ def _check_sizes(members: list[Any], max_nodes: int) -> None:
             name, n_nodes = None, min(getattr(obj, "shape", ()), default=0)
         if n_nodes > max_nodes:
             raise ValueError(
-                f"{title(name, index)} has {n_nodes:,} nodes, and the limit is {max_nodes:,}: "
+                f"{title(name, index)} has {n_nodes} nodes, and the limit is {max_nodes}: "
                 "split it, or leave it out."
             )
 

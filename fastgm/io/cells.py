@@ -40,11 +40,18 @@ def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:
     text = "".join(cells)
     if "," not in text and other not in text:
         return cells
-    rewritten = [cell.replace(",", ".") for cell in cells]
-    if not all(_NUMBER.fullmatch(cell) for cell in rewritten if cell):
+    rewritten = list(cells)
+    numbers = []
+    for row, cell in enumerate(cells):
+        if _NUMBER.fullmatch(number := cell.replace(",", ".")):
+            rewritten[row] = number
+            numbers.append(row)
+    # A few other cells are faults, to be reported for what they are; more make a column of text.
+    if 2 * len(numbers) < len(cells) - cells.count(""):
         return cells
-    rows = [row for row, cell in enumerate(cells) if other in cell]
-    if rows and (expected in text or all(_THOUSANDS.fullmatch(cells[row]) for row in rows)):
+    rows = [row for row in numbers if other in cells[row]]
+    mixed = any(expected in cells[row] for row in numbers)
+    if rows and (mixed or all(_THOUSANDS.fullmatch(cells[row]) for row in rows)):
         raise BadValue(
             f"{cells[rows[0]]!r} is ambiguous, as {other!r} may mark decimals or thousands. "
             f"Write decimals with {expected!r}, and no thousands separators.",

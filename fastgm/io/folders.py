@@ -15,6 +15,8 @@ IMAGE_SUFFIXES = (
 _DOUBTFUL_KINDS = (IMAGE_SUFFIXES, (".csv", ".tsv"), (".xml",), (".txt",))
 _NOTES = re.compile(r"read_?me|licen[cs]e|copying|changelog|notes\.", re.IGNORECASE)
 
+Listing = tuple[list[Location], list[Location]]
+
 
 def data_files(folder: Location) -> list[tuple[Location, str | None]]:
     """A folder's data files in sorted order, each with the name of its class folder, if any."""
@@ -31,6 +33,8 @@ def data_files(folder: Location) -> list[tuple[Location, str | None]]:
         for subfolder, (inner, _) in zip(subfolders, listings, strict=True)
         if (members := [file for file in inner if file in chosen])
     }
+    if own or len(subfolders) > 1:
+        _check_depth(listings, chosen)
     if own and classes:
         raise ValueError(
             f"{folder} has data both in subfolders, such as {next(iter(classes)).name!r}, and "
@@ -48,7 +52,10 @@ def data_files(folder: Location) -> list[tuple[Location, str | None]]:
             f"{folder} holds no graphs: expected GraphML, GML, GXL, edge lists, tables, images "
             f"or a TUDataset{hint}."
         )
-    _check_class_folders(folder, dict(zip(subfolders, listings, strict=True)), chosen)
+    if any(
+        file.name.endswith((INDICATOR_ENDING, ".cxl")) for inner, _ in listings for file in inner
+    ):
+        raise several_data_sets(folder, classes)
     return [(file, subfolder.name) for subfolder, members in classes.items() for file in members]
 
 
@@ -58,7 +65,7 @@ def several_data_sets(folder: Location, parts: Iterable[Location]) -> ValueError
     return ValueError(f"{folder} holds several data sets. Choose one: {first}{rest}.")
 
 
-def _listing(folder: Location) -> tuple[list[Location], list[Location]]:
+def _listing(folder: Location) -> Listing:
     """The files and the subfolders, by name, without hidden ones and READMEs."""
     members: list[Location] = [*folder.iterdir()]
     files: list[Location] = []
@@ -83,19 +90,12 @@ def _likeliest(files: list[Location]) -> set[Location]:
     return certain or max(doubtful, key=len)
 
 
-def _check_class_folders(
-    folder: Location,
-    listings: dict[Location, tuple[list[Location], list[Location]]],
-    chosen: set[Location],
-) -> None:
-    """Refuse subfolders that are whole data sets, or that hide data one level further down."""
+def _check_depth(listings: list[Listing], chosen: set[Location]) -> None:
+    """Refuse to pass over files like the chosen ones that lie one level further down."""
     suffixes = {file.suffix.lower() for file in chosen}
-    for subfolder, (files, deeper) in listings.items():
-        if any(file.name.endswith((INDICATOR_ENDING, ".cxl")) for file in files):
-            raise several_data_sets(folder, [subfolder, *(s for s in listings if s != subfolder)])
-        for inner in deeper:
-            if any(file.suffix.lower() in suffixes for file in _listing(inner)[0]):
-                raise ValueError(
-                    f"{inner} is nested too deeply: put its files directly in the folder of their "
-                    "class, or move it away."
-                )
+    for deeper in (folder for _, folders in listings for folder in folders):
+        if any(file.suffix.lower() in suffixes for file in _listing(deeper)[0]):
+            raise ValueError(
+                f"{deeper} is nested too deeply: put its files directly in the folder of their "
+                "class, or move it away."
+            )

@@ -3,6 +3,7 @@
 import errno
 import os
 import posixpath
+import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
@@ -11,6 +12,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+# What zipfile raises for a damaged or encrypted archive.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
 
 class Archive:
     """An index of a zip file under normalised names, since TUDataset's contain ``//``."""
@@ -18,7 +22,9 @@ class Archive:
     def __init__(self, file: zipfile.ZipFile) -> None:
         self.file = file
         self.members = {
-            _normalise(member.filename): member for member in file.infolist() if not member.is_dir()
+            _normalise(member.filename): member
+            for member in file.infolist()
+            if member.filename and not member.is_dir()
         }
         self.children: dict[str, set[str]] = defaultdict(set, {"": set()})
         for path in self.members:
@@ -64,7 +70,7 @@ class ArchivePath:
     def read_bytes(self) -> bytes:
         try:
             return self.archive.file.read(self.archive.members[self.inner])
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (*_DAMAGE, OSError) as error:
             raise ValueError(f"{self} cannot be unpacked: {error}.") from None
 
 
@@ -84,7 +90,7 @@ def locate(given: str | os.PathLike[str]) -> Iterator[Location]:
         return
     try:
         file = zipfile.ZipFile(on_disk)
-    except (zipfile.BadZipFile, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise ValueError(f"{on_disk} is damaged or not a zip archive: {error}.") from None
     with file:
         inside = ArchivePath(Archive(file), _normalise(path.relative_to(on_disk).as_posix()))
@@ -94,9 +100,9 @@ def locate(given: str | os.PathLike[str]) -> Iterator[Location]:
 
 
 def read_text(file: Location) -> str:
-    """The UTF-8 text of a file, without a byte-order mark."""
+    """The UTF-8 text of a file, composed so that names which look the same are the same."""
     try:
-        return file.read_bytes().decode("utf-8-sig")
+        return unicodedata.normalize("NFC", file.read_bytes().decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ValueError(f"{file} is not UTF-8 text ({error}): save it as UTF-8.") from None
 

@@ -61,10 +61,7 @@ def read_graphs(
     """
     options = AttributeOptions(**attribute_options)
     raws = read_raw_graphs(path, features, n_jobs)
-    if not any(len(raw.edges) for raw in raws):
-        for raw in raws:
-            refuse_unchosen(raw, options)
-    return [build_graph(raw, options) for raw in raws], class_labels(raws)
+    return build_graphs(raws, options), _class_labels(raws)
 
 
 def read_raw_graphs(
@@ -86,12 +83,24 @@ def read_raw_graphs(
             elif folder_class not in (None, str(raw.label)):
                 raise several_data_sets(location, dict.fromkeys(file.parent for file in files))
     _tell_apart(members, contents)
-    if not any(contents):
-        raise ValueError(f"{location} holds no graphs.")
-    return [raw for raws in contents for raw in raws]
+    graphs = [raw for raws in contents for raw in raws]
+    # Among others, a blank edge list is a graph without nodes. Alone, it is a failed export.
+    blank = _READERS.get(files[0].suffix.lower()) is read_edge_list
+    if not graphs or (blank and not any(raw.n_nodes for raw in graphs)):
+        raise ValueError(f"{location} is empty: it holds no graphs.")
+    return graphs
 
 
-def class_labels(raws: Sequence[RawGraph]) -> np.ndarray | None:
+def build_graphs(raws: Sequence[RawGraph], options: AttributeOptions) -> list[Graph]:
+    """Choose the attributes of a whole data set."""
+    # One graph without edges is excused from a choice, but not a data set of nothing else.
+    if not any(len(raw.edges) for raw in raws):
+        for raw in raws:
+            refuse_unchosen(raw, options)
+    return [build_graph(raw, options) for raw in raws]
+
+
+def _class_labels(raws: Sequence[RawGraph]) -> np.ndarray | None:
     """The classes of all of the graphs, or None if none has one."""
     labels = [raw.label for raw in raws]
     if None not in labels:
@@ -119,6 +128,7 @@ _READERS: dict[str, Callable[[Location], list[RawGraph]]] = {
     ".csv": read_table,
     ".tsv": read_table,
 }
+DATA_SUFFIXES = (*_READERS, *IMAGE_SUFFIXES, ".zip")
 
 
 def _read_file(file: Location) -> list[RawGraph]:

@@ -1,12 +1,12 @@
 """One CSV or TSV table of the edges of many graphs.
 
-A row without a target is a node, and one without a source too is a graph that may have no nodes.
+With a column ``node``, a row may hold a node instead of an edge, or neither for an empty graph.
 """
 
 import csv
 import io
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 
@@ -23,6 +23,7 @@ HEADINGS = {
     "graph": ("graph", "graph_id", "graph id", "graphid"),
     "source": ("source", "src", "from"),
     "target": ("target", "dst", "to"),
+    "node": ("node",),
     "class": ("class",),
 }
 _DELIMITERS = ",;\t| "
@@ -113,50 +114,45 @@ class Table:
 
     def _read_columns(self, text: io.StringIO) -> dict[str, list[str]]:
         reader = csv.reader(text, delimiter=self._delimiter, skipinitialspace=True, strict=True)
-        rows: list[list[str]] = []
+        # One flat list: a list for each row would keep the garbage collector busy.
+        cells: list[str] = []
         self.lines: list[int] = []
         line = self._header_line
         try:
-            header = next(reader)
+            first_row = next(reader)
+            header = self._checked_header(first_row)
+            width = len(header)
             line += reader.line_num
             for row in reader:
-                if row != header and "".join(row).strip():
-                    rows.append(row)
+                if row != first_row and "".join(row).strip():
                     self.lines.append(line)
+                    cells += row if len(row) == width else self._fitted(row, header)
                 line = self._header_line + reader.line_num
         except csv.Error as error:
             raise ValueError(f"{self.file}, line {line}: {error}. Check its quotes.") from None
-        if not rows:
+        if not cells:
             raise ValueError(f"{self.file} has a header but no rows: it holds no graphs.")
+        return {name: _clean(cells[index::width]) for index, name in enumerate(header) if name}
 
-        header = [cell.strip() for cell in header]
-        named = [heading.casefold() for heading in header if heading]
-        if repeated := [heading for heading in named if named.count(heading) > 1]:
+    def _checked_header(self, row: list[str]) -> list[str]:
+        header = [cell.strip() for cell in row]
+        counts = Counter(heading.casefold() for heading in header if heading)
+        if repeated := [heading for heading, count in counts.items() if count > 1]:
             raise ValueError(f"{self.file} has two columns called {repeated[0]!r}: rename one.")
-        while not header[-1]:
+        while header and not header[-1]:
             header.pop()
-        if set(map(len, rows)) != {len(header)}:
-            self._square(rows, header)
-        return {
-            heading: _clean([row[index] for row in rows])
-            for index, heading in enumerate(header)
-            if heading
-        }
+        return header
 
-    def _square(self, rows: list[list[str]], header: list[str]) -> None:
-        """Restore empty cells that were left off the end of a row, after both of its nodes."""
+    def _fitted(self, row: list[str], header: list[str]) -> list[str]:
+        """The latest row at the header's width: after both nodes, empty cells may be left off."""
         width = len(header)
-        least = next(
-            count for count in range(width + 1) if is_header(header[:count]) or count == width
-        )
-        for index, row in enumerate(rows):
-            if len(row) < least or "".join(row[width:]).strip():
-                raise self.fault(
-                    index,
-                    f"the row has {len(row)} cells, but the header has {width}. Remove notes, and "
-                    f"put quotes around cells that contain {self._delimiter!r}.",
-                )
-            row += [""] * (width - len(row))
+        if not is_header(header[: len(row)]) or "".join(row[width:]).strip():
+            raise self.fault(
+                -1,
+                f"the row has {len(row)} cells, but the header has {width}. Remove notes, and put "
+                f"quotes around cells that contain {self._delimiter!r}.",
+            )
+        return (row + [""] * width)[:width]
 
     def _sort_attributes(self) -> None:
         self.node_headings: dict[str, str] = {}
@@ -205,7 +201,7 @@ def _read_graph(table: Table, name: str, rows: list[int]) -> RawGraph:
     node_rows = _node_rows(table, rows) if len(edge_rows) < len(rows) else {}
     if table.filled(table.node_headings, edge_rows):
         row = next(row for row in edge_rows if table.filled(table.node_headings, [row]))
-        raise table.fault(row, "node attributes belong on a row without a target.")
+        raise table.fault(row, "node attributes belong on a row that holds a node.")
     ends = [end for row in edge_rows for end in (sources[row], targets[row])]
     numbers = {node: number for number, node in enumerate(dict.fromkeys(chain(node_rows, ends)))}
     raw = RawGraph(
@@ -231,12 +227,22 @@ def _node_rows(table: Table, rows: list[int]) -> dict[str, int]:
         source, target = table.fixed["source"][row], table.fixed["target"][row]
         if source and target:
             continue
-        if target or table.filled(table.edge_headings, [row]):
-            end = "target" if source else "source"
-            raise table.fault(row, f"the {end} is missing. Give every edge both of its ends.")
-        first = node_rows.setdefault(source, row) if source else None
-        if first != row and table.filled(table.node_headings, [row]):
-            raise table.fault(row, "node attributes need a source that no other such row has.")
+        if (
+            source
+            or target
+            or "node" not in table.fixed
+            or table.filled(table.edge_headings, [row])
+        ):
+            raise table.fault(
+                row,
+                f"the {'target' if source else 'source'} is missing. Remove notes and totals; give "
+                "an edge both of its ends, or name a lone node in a column 'node'.",
+            )
+        if node := table.fixed["node"][row]:
+            if node_rows.setdefault(node, row) != row:
+                raise table.fault(row, f"node {node!r} has a second row. Keep one.")
+        elif table.filled(table.node_headings, [row]):
+            raise table.fault(row, "the node is missing. Name it in the column 'node'.")
     return node_rows
 
 

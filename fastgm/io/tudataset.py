@@ -40,7 +40,7 @@ def read_tudataset(indicator: Location) -> list[RawGraph]:
     if not part("A").is_file():
         raise ValueError(f"{part('A')} is missing: a TUDataset keeps its edges there.")
     node_graph = _read_table(indicator, np.int64, width=1)[:, 0] - 1
-    labels = _read_classes(part("graph_labels"), n_graphs=int(node_graph.max(initial=-1)) + 1)
+    labels = _read_classes(part("graph_labels"), node_graph)
     _check_range(indicator, node_graph, len(labels), "graph")
     edges = _read_table(part("A"), np.int64, width=2) - 1
     _check_range(part("A"), edges, len(node_graph), "node")
@@ -106,9 +106,10 @@ def _read_table(file: Location, dtype: type, width: int | None = None) -> np.nda
     return table
 
 
-def _read_classes(file: Location, n_graphs: int) -> list[int] | list[str] | list[None]:
+def _read_classes(file: Location, node_graph: np.ndarray) -> list[int] | list[str] | list[None]:
     if not file.is_file():
-        return [None] * n_graphs
+        # A mistyped graph number must not ask for billions of empty graphs.
+        return [None] * min(int(node_graph.max(initial=-1)) + 1, 2 * len(node_graph))
     rows = _read_table(file, np.int64).tolist()
     if all(len(row) == 1 for row in rows):
         return [row[0] for row in rows]

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
@@ -69,7 +70,7 @@ def write_graphs(
     with replacing(path) as draft:
         if delimiter := _DELIMITERS.get(path.suffix.lower()):
             with draft.open("w", encoding="utf-8", newline="") as file:
-                write_rows(file, _table_rows(converted, class_list), delimiter)
+                write_rows(file, table_rows(converted, classes), delimiter)
         elif path.suffix.lower() == ".graphml":
             _write_graphml(converted[0], class_list[0], draft)
         else:
@@ -105,7 +106,7 @@ def _write_graphml(graph: Graph, label: Any, file: Path) -> None:
         raise ValueError(f"{title(graph.name)} cannot be written as GraphML: {error}") from None
 
 
-def _table_rows(graphs: Sequence[Graph], classes: Sequence[Any]) -> Iterator[list[Any]]:
+def table_rows(graphs: Sequence[Graph], labels: np.ndarray | None) -> Iterator[list[Any]]:
     """The header; then for each graph a row a node, where edges do not say it all, and an edge."""
     attributes = list(
         dict.fromkeys(
@@ -118,26 +119,32 @@ def _table_rows(graphs: Sequence[Graph], classes: Sequence[Any]) -> Iterator[lis
     headings = [f"{role}:{name}" for role, name in attributes]
     if [name for role, name in attributes if role == "weights"] == ["weight"]:
         headings[headings.index("weights:weight")] = "weight"
-    has_classes = classes[0] is not None
-    yield ["graph", "source", "target", *headings, *["class"] * has_classes]
+    need_nodes = [not _edges_say_all(graph) for graph in graphs]
+    places = ["source", "target", *["node"] * any(need_nodes)]
+    has_classes = labels is not None
+    classes = [None] * len(graphs) if labels is None else labels.tolist()
+    yield ["graph", *places, *headings, *["class"] * has_classes]
 
-    for name, graph, label in zip(_distinct_names(graphs), graphs, classes, strict=True):
+    names = _distinct_names(graphs)
+    for name, graph, label, with_nodes in zip(names, graphs, classes, need_nodes, strict=True):
         nodes = graph.node_names or range(graph.n_nodes)
-        parts = [(EDGE_ROLES, [(nodes[h], nodes[k]) for h, k in graph.edges.tolist()])]
-        met_in_order = [*dict.fromkeys(graph.edges.ravel().tolist())] == [*range(graph.n_nodes)]
-        if graph.columns(NODE_ROLES) or not met_in_order:
-            parts.insert(0, (NODE_ROLES, [(node, "") for node in nodes]))
-        if not graph.n_nodes:
-            yield [name, "", "", *[""] * len(attributes), *[label] * has_classes]
-        for roles, ends in parts:
+        node_places = [("", "", node) for node in nodes or [""]] if with_nodes else []
+        edge_places = [(nodes[h], nodes[k], "") for h, k in graph.edges.tolist()]
+        for roles, rows in ((NODE_ROLES, node_places), (EDGE_ROLES, edge_places)):
             values = {
                 (role, column): cells.tolist()
                 for role in roles
                 for column, cells in graph.columns([role]).items()
             }
-            columns = [values.get(attribute, [""] * len(ends)) for attribute in attributes]
-            for pair, *cells in zip(ends, *columns, strict=True):
-                yield [name, *pair, *cells, *[label] * has_classes]
+            columns = [values.get(attribute) or [""] * len(rows) for attribute in attributes]
+            for place, *cells in zip(rows, *columns, strict=True):
+                yield [name, *place[: len(places)], *cells, *[label] * has_classes]
+
+
+def _edges_say_all(graph: Graph) -> bool:
+    """Whether the edges alone give every node, in order, with all that is known of it."""
+    met = list(dict.fromkeys(graph.edges.ravel().tolist()))
+    return bool(met) and met == list(range(graph.n_nodes)) and not graph.columns(NODE_ROLES)
 
 
 def _distinct_names(graphs: Sequence[Graph]) -> list[str]:
@@ -174,15 +181,19 @@ def _content(graph: Graph, label: Any) -> dict[str, Any]:
     keys = undirected_keys(graph.edges, graph.n_nodes)
     order = keys.argsort()
     content: dict[str, Any] = {
-        "node names": [str(node) for node in graph.node_names or range(graph.n_nodes)],
+        "node names": _texts(graph.node_names or range(graph.n_nodes)),
         "edges": keys[order].tolist(),
-        "class text": str(label),
+        "class text": _texts([label]),
     }
     for role in DEFAULT_NAMES:
         rows = order if role in EDGE_ROLES else slice(None)
         content[role.replace("_", " ")] = {
-            name: values[rows].astype(float if role in REAL_ROLES else str).tolist()
+            name: values[rows].tolist() if role in REAL_ROLES else _texts(values[rows].tolist())
             for name, values in graph.columns([role]).items()
             if len(values)
         }
     return content
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return [unicodedata.normalize("NFC", str(value)) for value in values]
