@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 import fastgm
-
 from benchmarks.data import data_path
 
 # (graphs, nodes a graph)
