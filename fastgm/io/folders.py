@@ -1,6 +1,7 @@
 """Which files of a folder hold graphs, and which classes its subfolders give them."""
 
 import re
+import warnings
 from collections.abc import Iterable
 
 from fastgm.io.locations import Location
@@ -43,6 +44,10 @@ def data_files(folder: Location) -> list[tuple[Location, str | None]]:
         )
     if own:
         return [(file, None) for file in own]
+    for subfolder, (inner, _) in zip(subfolders, listings, strict=True):
+        if subfolder not in classes and _likeliest(inner):
+            message = f"{subfolder} is no class: its files are of another kind than the others'."
+            warnings.warn(message, stacklevel=2)
     # An archive or a download often wraps the data in a folder or two.
     if len(wrapped := list(classes) or subfolders) == 1:
         return data_files(wrapped[0])

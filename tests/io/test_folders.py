@@ -39,6 +39,12 @@ def test_one_folder_a_class(pack, wrapper):
     assert names_and_labels(root) == (["a.txt", "b.txt", "c.txt"], ["cat", "cat", "dog"])
 
 
+def test_a_subfolder_of_another_kind_is_pointed_out(pack):
+    root = pack({"cat/a.gml": GML, "dog/b.gml": GML, "cow/c.txt": "a b"})
+    with pytest.warns(UserWarning, match="cow is no class"):
+        assert names_and_labels(root)[1] == ["cat", "dog"]
+
+
 def test_recurring_names_get_their_place(pack):
     root = pack({"cat/1.gml": GML, "dog/1.gml": GML})
     assert names_and_labels(root)[0] == ["cat/1.gml", "dog/1.gml"]
