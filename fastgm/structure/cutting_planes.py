@@ -1,6 +1,6 @@
 """Train a structured SVM by cutting planes, while the latent part of each true answer moves.
 
-The objective is |w|^2 / 2 plus C times the sum, over scenes, of the worst margin violation.
+The objective is |w|^2 / 2 plus, for each scene, its C times its worst margin violation.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,8 @@ class Contest(NamedTuple):
 class CuttingPlanes:
     """The best weights so far, and the dual program over the rivals that have been met."""
 
-    def __init__(self, n_scenes: int, n_weights: int, C: float, rng: np.random.Generator) -> None:
+    def __init__(self, n_weights: int, C: np.ndarray, rng: np.random.Generator) -> None:
+        n_scenes = len(C)
         self.weights, self.objective, self.n_rounds = np.zeros(n_weights), np.inf, 0
         self._C, self._rng = C, rng
         self._truths = sparse.csr_array((n_scenes, n_weights))
@@ -36,7 +37,7 @@ class CuttingPlanes:
         # One entry for each row of the truths, then of the rivals.
         self._scene = np.arange(n_scenes)
         self._loss = np.zeros(n_scenes)
-        self._mass = np.full(n_scenes, C)
+        self._mass = C.astype(float)
         self._idle = np.zeros(n_scenes, int)
 
     def descend(
@@ -48,7 +49,7 @@ class CuttingPlanes:
             self.n_rounds += 1
             truths, rivals, losses = contest(query)
             violations = np.maximum(losses + rivals @ query - truths @ query, 0.0)
-            objective = float(query @ query / 2 + self._C * violations.sum())
+            objective = float(query @ query / 2 + self._C @ violations)
             # True answers move only with a gain, as in the concave-convex procedure.
             if objective < self.objective:
                 self.weights, self.objective, self._truths = query, objective, truths
@@ -82,7 +83,7 @@ class CuttingPlanes:
         grouped = Candidates(
             indptr, indices, rows.data, first, self._loss[order], self._mass[order]
         )
-        weights = self._C * self._truths.sum(axis=0) - grouped.mass @ rows
+        weights = self._C @ self._truths - grouped.mass @ rows
         scratch = np.zeros_like(weights)
         for _ in range(_MAX_SWEEPS):
             if sweep(grouped, self._rng.permutation(n_scenes), weights, scratch) <= tolerance:

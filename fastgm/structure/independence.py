@@ -149,10 +149,11 @@ def pair_statistics(columns: Columns, test: str = "g", pseudocount: float = 0.0)
         )
     planes = _bit_planes(columns)
     results = np.zeros((3, n_columns, n_columns))
-    pairs = np.column_stack(np.triu_indices(n_columns, 1))
-    pairs_per_call = 1 + _WORK_PER_CALL // (n_rows + 20 * columns.n_codes.max() ** 2)
-    for start in range(0, len(pairs), pairs_per_call):
-        batch = pairs[start : start + pairs_per_call]
+    places = np.arange(n_columns)
+    step = 1 + _WORK_PER_CALL // (n_columns * (n_rows + 20 * columns.n_codes.max() ** 2))
+    for start in range(0, n_columns, step):
+        batch = np.argwhere(places[start : start + step, None] < places)
+        batch[:, 0] += start
         sizes = columns.n_codes[batch[:, 0]] * columns.n_codes[batch[:, 1]]
         dense = (sizes <= _largest_dense_table(columns)) | (pseudocount > 0)
         found = np.empty((dense.sum(), 3))

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -40,13 +40,6 @@ _ONE_CLIMB = "one climb"
 _NO_EDGES = np.empty((0, 2), np.int64)
 
 
-class _Example(NamedTuple):
-    scene: Scene
-    labels: np.ndarray
-    loss: np.ndarray  # (n, K) the cost of giving each node each label
-    edges: np.ndarray  # the fixed graph, or the one to start from
-
-
 class LatentGraphSVM(BaseEstimator):
     """Learn to label the nodes of scenes whose graphs are never observed.
 
@@ -64,7 +57,7 @@ class LatentGraphSVM(BaseEstimator):
     inference : {"exact", "alternating", "lp"}
         As `method` in `joint_map`.
     class_weight : None, "balanced" or dict
-        The cost of getting a node wrong, by its true class.
+        Multiplies C, for each scene, by the mean weight of its nodes' true classes.
     tol : float
         Stop when a round can lower the objective by no more than this share.
     max_iter : int
@@ -116,21 +109,22 @@ class LatentGraphSVM(BaseEstimator):
         named = [classes for classes in checked_labels(labels, raw) if len(classes)]
         if not named:
             raise ValueError("There is nothing to learn from: give a scene with at least one node.")
-        self.classes_, codes = np.unique(np.concatenate(named), return_inverse=True)
+        all_labels = np.concatenate(named)
+        self.classes_, codes = np.unique(all_labels, return_inverse=True)
         truths = np.split(codes, np.cumsum([len(nodes) for nodes, _ in raw])[:-1])
         self._node_scaling = Scaling.of(np.concatenate([nodes for nodes, _ in raw]))
         self._pair_scaling = Scaling.of(pair_rows(raw))
         self._on_fixed_graphs = graphs is not None
         prepared = self._prepare(raw)
 
-        costs = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=self.classes_[codes]
-        )
-        loss_table = costs[:, None] * (1 - np.eye(len(costs)))
-        losses = [loss_table[classes] for classes in truths]
+        costs = compute_class_weight(self.class_weight, classes=self.classes_, y=all_labels)
+        for cost in costs:
+            check_size("class_weight", cost)
+        scene_costs = np.array([costs[classes].sum() / max(len(classes), 1) for classes in truths])
         fixed_edges = self._fixed_edges(graphs, raw)
         edges = fixed_edges or starting_graphs(prepared, truths, self.max_degree)
-        self._train(list(map(_Example, prepared, truths, losses, edges)), fixed_edges is None)
+        examples = list(zip(prepared, map(Answer, truths, edges), strict=True))
+        self._train(examples, self.C * scene_costs, latent=fixed_edges is None)
         return self
 
     def predict(self, scenes: Iterable[Any], graphs: Any = None) -> list[np.ndarray]:
@@ -171,19 +165,16 @@ class LatentGraphSVM(BaseEstimator):
             return checked_edges(graphs, scenes)
         return [_NO_EDGES] * len(scenes) if self.max_degree == 0 else None
 
-    def _train(self, examples: list[_Example], latent: bool) -> None:
+    def _train(self, examples: list[tuple[Scene, Answer]], C: np.ndarray, latent: bool) -> None:
         rng = np.random.default_rng(self.random_state)
-        features = JointFeatures([example.scene for example in examples], len(self.classes_))
-        solver = CuttingPlanes(len(examples), features.width, float(self.C), rng)
+        features = JointFeatures([scene for scene, _ in examples], len(self.classes_))
+        solver = CuttingPlanes(features.width, C, rng)
 
         def contest(inference: str | None, weights: np.ndarray) -> Contest:
             self.node_coef_, self.pair_coef_ = features.split(weights)
-            found = [self._truth_and_rival(example, inference, rng) for example in examples]
+            found = [self._truth_and_rival(*example, inference, rng) for example in examples]
             truths, rivals = zip(*found, strict=True)
-            losses = [
-                example.loss[np.arange(len(labels)), labels].sum()
-                for example, (labels, _) in zip(examples, rivals, strict=True)
-            ]
+            losses = [np.count_nonzero(truth.labels != rival.labels) for truth, rival in found]
             return Contest(features(truths), features(rivals), np.array(losses))
 
         # Zero weights make all graphs tie, so training starts on fixed ones. Then one quick climb
@@ -201,17 +192,18 @@ class LatentGraphSVM(BaseEstimator):
             )
 
     def _truth_and_rival(
-        self, example: _Example, inference: str | None, rng: np.random.Generator
+        self, scene: Scene, truth: Answer, inference: str | None, rng: np.random.Generator
     ) -> tuple[Answer, Answer]:
         """The true labels with their best graph, and the answer that most violates its margin.
 
-        With no inference, both keep the example's own graph.
+        With no inference, both keep the graph that `truth` has.
         """
-        scene, labels, loss, edges = example
+        labels, edges = truth
         unary, potentials = self._potentials(scene)
+        unary += labels[:, None] != np.arange(len(self.classes_))
         if inference is None:
-            return Answer(labels, edges), _on_graph(unary + loss, potentials, edges)
-        problem = make_problem(unary + loss, potentials, self.max_degree)
+            return truth, _on_graph(unary, potentials, edges)
+        problem = make_problem(unary, potentials, self.max_degree)
         return Answer(labels, edge_step(problem, labels).edges), _infer(problem, inference, rng)
 
     def _answers(self, scenes: Iterable[Any], graphs: Any) -> list[Answer]:

@@ -1,7 +1,7 @@
 """The skeleton of a Bayesian network by PC-stable (Colombo and Maathuis, 2014)."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -12,20 +12,33 @@ from fastgm.structure.categories import encode
 from fastgm.structure.checks import check_choice, check_count, check_size
 from fastgm.structure.independence import TESTS, pair_statistics, pvalue, stratified_statistic
 
+Pair = tuple[Hashable, Hashable]
 
-class SeparatingSets(dict[tuple[Hashable, Hashable], tuple[Hashable, ...]]):
-    """Lists each pair once, and finds it in either order."""
 
-    def __missing__(self, pair: tuple[Hashable, Hashable]) -> tuple[Hashable, ...]:
-        if (given := self.get(pair)) is None:
+class SeparatingSets(Mapping[Pair, tuple[Hashable, ...]]):
+    """Lists each separated pair once, and finds it in either order. Empty sets take no room."""
+
+    def __init__(
+        self, names: list[Hashable], adjacent: np.ndarray, sets: dict[tuple[int, int], list[int]]
+    ) -> None:
+        self._names, self._adjacent, self._sets = names, adjacent, sets
+        self._place = {name: place for place, name in enumerate(names)}
+
+    def __getitem__(self, pair: Pair) -> tuple[Hashable, ...]:
+        i, j = sorted(self._place[name] for name in pair)
+        if i == j or self._adjacent[i, j]:
             raise KeyError(pair)
-        return given
+        return tuple(self._names[k] for k in self._sets.get((i, j), ()))
 
-    def __contains__(self, pair: Any) -> bool:
-        return self.get(pair) is not None
+    def __iter__(self) -> Iterator[Pair]:
+        pairs = combinations(range(len(self._names)), 2)
+        return ((self._names[i], self._names[j]) for i, j in pairs if not self._adjacent[i, j])
 
-    def get(self, pair: Any, default: Any = None) -> Any:
-        return super().get(pair, super().get(pair[::-1], default))
+    def __len__(self) -> int:
+        return int(np.triu(~self._adjacent, 1).sum())
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +48,13 @@ class Skeleton:
     Attributes
     ----------
     graph : Graph
-    separating_sets : dict
+    separating_sets : mapping
         For each pair of columns without an edge, the columns given which they tested as
         independent. Columns go by name, or by position if they have none.
     """
 
     graph: Graph
-    separating_sets: SeparatingSets
-
-    def __repr__(self) -> str:
-        return f"Skeleton(graph={self.graph!r})"
+    separating_sets: SeparatingSets = field(repr=False)
 
     def moral_graph(self) -> Graph:
         """The Markov network: the skeleton, and an edge between the parents of each collider.
@@ -54,10 +64,10 @@ class Skeleton:
         """
         graph = self.graph
         names = graph.node_names or range(graph.n_nodes)
-        adjacency = graph.to_scipy().toarray()
+        adjacency = graph.to_scipy().tolil().rows
         edges = graph.edges.tolist()
-        for middle, row in enumerate(adjacency):
-            for i, j in combinations(np.flatnonzero(row).tolist(), 2):
+        for middle, neighbours in enumerate(adjacency):
+            for i, j in combinations(neighbours, 2):
                 given = self.separating_sets.get((names[i], names[j]))
                 if given is not None and names[middle] not in given:
                     edges.append([i, j])
@@ -105,10 +115,7 @@ def pc_skeleton(
     schema, columns = encode(Y, missing)
     pairs = pair_statistics(columns, test)
     adjacent = pvalue(pairs.statistic, pairs.dof) <= alpha
-    names = [schema.name(column) for column in range(len(adjacent))]
-    independent = np.argwhere(np.triu(~adjacent, 1)).tolist()
-    separating = SeparatingSets({(names[i], names[j]): () for i, j in independent})
-
+    separating = {}
     size = 1
     while size < adjacent.sum(axis=1).max() and (max_given is None or size <= max_given):
         neighbours = [set(np.flatnonzero(row).tolist()) for row in adjacent]
@@ -117,10 +124,12 @@ def pc_skeleton(
                 statistic, dof, _ = stratified_statistic(columns, (*given, i, j), test)
                 if pvalue(statistic, dof) > alpha:
                     adjacent[i, j] = adjacent[j, i] = False
-                    separating[names[i], names[j]] = tuple(names[k] for k in sorted(given))
+                    separating[i, j] = sorted(given)
                     break
         size += 1
-    return Skeleton(schema.graph(np.argwhere(np.triu(adjacent))), separating)
+    names = [schema.name(column) for column in range(len(adjacent))]
+    graph = schema.graph(np.argwhere(np.triu(adjacent)))
+    return Skeleton(graph, SeparatingSets(names, adjacent, separating))
 
 
 def _candidate_sets(

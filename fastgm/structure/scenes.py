@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import entr
 
 from fastgm.convert import AttributeOptions, as_graphs
+from fastgm.graph import Graph
 from fastgm.structure.checks import number_array, refuse_entries
 from fastgm.validation import BadValue, label_array
 
@@ -94,7 +95,14 @@ def checked_edges(graphs: Any, scenes: Sequence[Scene]) -> list[np.ndarray]:
                 f"Scene {index} has {len(scene.nodes)} nodes, but its graph has {graph.n_nodes}: "
                 "give the graph one node for each row of features, in the same order."
             )
-    return [graph.edges.copy() for graph in converted]
+    return [_rows_of_nodes(graph)[graph.edges] for graph in converted]
+
+
+def _rows_of_nodes(graph: Graph) -> np.ndarray:
+    """Nodes named 0 to n - 1 mean those rows, in whatever order NetworkX happens to list them."""
+    rows = range(graph.n_nodes)
+    names = graph.node_names or rows
+    return np.array(names if set(names) == set(rows) else rows, np.int64)
 
 
 def pair_rows(scenes: Sequence[Scene]) -> np.ndarray:
@@ -166,7 +174,8 @@ def starting_graphs(
         joint = (counts + counts.T) / max(2 * len(ends), 1)
         return 2 * entr(joint.sum(axis=0)).sum() - entr(joint).sum()
 
-    n_features = scenes[0].pairs.shape[2]
+    # The appended constant is the last resort, as its trees follow the order of the nodes.
+    n_features = max(scenes[0].pairs.shape[2] - 1, 1)
     choices = [(feature, sign) for feature in range(n_features) for sign in (1, -1)]
     return trees(*max(choices, key=information))
 

@@ -1,5 +1,6 @@
 import pickle
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -47,6 +48,10 @@ def test_finds_the_pairs(model):
 def test_given_graphs_are_fixed(edgeless_accuracy):
     fixed = st.LatentGraphSVM().fit(SCENES, LABELS, graphs_of(EDGES))
     assert fixed.score(TEST_SCENES, TEST_LABELS, graphs_of(TEST_EDGES)) >= edgeless_accuracy + 0.1
+    by_edges = [nx.Graph(edges.tolist()) for edges in EDGES]
+    np.testing.assert_array_equal(
+        fixed.predict(SCENES, by_edges), fixed.predict(SCENES, graphs_of(EDGES))
+    )
     with pytest.warns(UserWarning, match="fitted on given graphs"):
         fixed.predict(TEST_SCENES[:1])
 
@@ -76,7 +81,7 @@ def test_the_objective_follows_the_documented_score(model):
 
 
 def test_training_starts_from_the_distance_mst():
-    scenes = checked_scenes(SCENES)
+    scenes = checked_scenes((nodes, np.insert(pairs, 2, 1, axis=2)) for nodes, pairs in SCENES)
     for edges, (_, pairs) in zip(starting_graphs(scenes, LABELS, None), SCENES, strict=True):
         assert edge_set(edges) == edge_set(np.argwhere(minimum_spanning_tree(pairs[..., 1])))
     assert (
@@ -105,9 +110,15 @@ def test_scenes_of_any_size_and_named_classes(options):
     assert model.score(scenes, names) > 0.8
 
 
-def test_class_weights_shift_the_errors():
-    model = st.LatentGraphSVM(max_degree=0, class_weight={0: 3, 1: 1, 2: 1}).fit(SCENES, LABELS)
-    assert np.mean(np.concatenate(model.predict(TEST_SCENES)) == 0) > 0.4
+def test_balanced_weights_rescue_a_rare_class():
+    labels = np.arange(400)[:, None] < 40
+    features = labels + np.random.default_rng(0).normal(size=labels.shape)
+    scenes = [(x[None], np.zeros((1, 1, 0))) for x in features]
+    plain, balanced = (
+        st.LatentGraphSVM(class_weight=weights).fit(scenes, labels).score(scenes[:40], labels[:40])
+        for weights in (None, "balanced")
+    )
+    assert plain < 0.2 < 0.5 < balanced
 
 
 def test_works_in_cross_validation():
