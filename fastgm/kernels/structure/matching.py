@@ -27,7 +27,7 @@ _INTEGER_FIELDS = (
     "mate",
     "top",  # a shortcut towards the outermost blossom around a part; see `_top`
     "label",
-    "base",
+    "base_vertex",
     "entered_at",  # the arc by which the tree reached an inner part
     "entered_from",
     "child",  # any one child of a blossom, or -1 for a vertex
@@ -91,7 +91,7 @@ def _gadget(gains: np.ndarray, labels: np.ndarray, max_degree: int) -> tuple[np.
     for index in range(len(parts)):
         part = parts[index]
         part.dual = part.weight = 0.0
-        part.top = part.base = index
+        part.top = part.base_vertex = index
         part.twin = part.mate = part.child = part.parent = -1
         part.label, part.on_path = _FREE, False
 
@@ -211,7 +211,7 @@ def _shrink(
             child = _top(parts, above)
             source, target = (above, below) if start == here else (below, above)
             _link(parts, blossom, source, target)
-    parts[blossom].child, parts[blossom].base = joint, parts[joint].base
+    parts[blossom].child, parts[blossom].base_vertex = joint, parts[joint].base_vertex
     parts[blossom].top, parts[blossom].dual = blossom, 0.0
     _set_label(parts, blossom, _OUTER, now)
     changed.append(blossom)
@@ -254,13 +254,16 @@ def _expand(parts: np.ndarray, blossom: int, now: float, changed: list[int]) -> 
 @kernel(inner=True)
 def _dissolve(parts: np.ndarray, blossom: int) -> int:
     """Release an outermost blossom's children, matched in pairs. Returns the one with the base."""
-    first = _ancestor_below(parts, parts[blossom].base, blossom)
-    parts[first].base, parts[first].parent = parts[blossom].base, -1
+    first = _ancestor_below(parts, parts[blossom].base_vertex, blossom)
+    parts[first].base_vertex, parts[first].parent = parts[blossom].base_vertex, -1
     child = parts[first].next
     while child != first:
         one, other = parts[child], parts[parts[child].next]
-        one.base, other.base = one.link_from, one.link_to
-        parts[one.base].mate, parts[other.base].mate = other.base, one.base
+        one.base_vertex, other.base_vertex = one.link_from, one.link_to
+        parts[one.base_vertex].mate, parts[other.base_vertex].mate = (
+            other.base_vertex,
+            one.base_vertex,
+        )
         one.parent = other.parent = -1
         child = other.next
     return first
@@ -271,9 +274,9 @@ def _flip_path(parts: np.ndarray, here: int, there: int) -> None:
     """Match an outer vertex to `there`, or to nothing, and rematch the path back to the root."""
     while True:
         if there >= 0:
-            parts[_top(parts, there)].base, parts[there].mate = there, here
+            parts[_top(parts, there)].base_vertex, parts[there].mate = there, here
         former = _mate(parts, here)
-        parts[_top(parts, here)].base, parts[here].mate = here, there
+        parts[_top(parts, here)].base_vertex, parts[here].mate = here, there
         if former < 0:
             return
         there, here = _arc_up(parts, _top(parts, former))
@@ -321,7 +324,7 @@ def _arc_up(parts: np.ndarray, top: int) -> tuple[int, int]:
     part = parts[top]
     if part.label == _INNER:
         return part.entered_at, part.entered_from
-    return part.base, parts[part.base].mate
+    return part.base_vertex, parts[part.base_vertex].mate
 
 
 @kernel(inner=True)
@@ -346,7 +349,7 @@ def _top(parts: np.ndarray, index: int) -> int:
 @kernel(inner=True)
 def _mate(parts: np.ndarray, vertex: int) -> int:
     """The vertex to which the outermost part around this one is matched."""
-    return parts[parts[_top(parts, vertex)].base].mate
+    return parts[parts[_top(parts, vertex)].base_vertex].mate
 
 
 @kernel(inner=True)
