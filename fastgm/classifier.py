@@ -1,48 +1,140 @@
-"""A classifier with a generative model for each class."""
+"""A classifier with a generative model of each class."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from fastgm.estimator import GraphEstimator, generator
-from fastgm.learning.batch import Encoding
-from fastgm.learning.em import Learner
-from fastgm.learning.priors import PRIORS
-from fastgm.model import GraphModel
+from fastgm.estimator import GraphEstimator, count_or_auto, generator
+from fastgm.learning.batch import Batch
+from fastgm.learning.calibration import Calibration
+from fastgm.learning.classes import held_out_scores, learn_classes, mix_by_class
+from fastgm.learning.parameters import Parameters
+from fastgm.mixture import GraphMixture
+from fastgm.progress import progress_bar
 
 
 @dataclass(repr=False, eq=False)
 class GraphClassifier(ClassifierMixin, GraphEstimator):
+    """Classify graphs, with a `GraphMixture` for each class.
+
+    Parameters
+    ----------
+    n_components : "auto" or int
+        Components a class. "auto" gives one wherever the data supports no more.
+    calibrate : "auto" or bool
+        Fit the class probabilities on training graphs that are left out in turn. Where it helps
+        them, this also weighs in the graph's size and its most similar training graphs, which the
+        classifier then keeps. False is Bayes' rule on the raw scores, and so is "auto" under the
+        paper's prior.
+    n_nodes, prior, matcher, n_jobs, random_state, verbose, and the attribute options
+        As in `GraphModel`.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    class_prior_ : array of shape (n_classes,)
+        The training frequencies.
+    models_ : list of GraphMixture
+        In the order of `classes_`.
+
+    Examples
+    --------
+    >>> from fastgm.datasets import make_planted
+    >>> a, b = (make_planted("mesh", 10, 21, seed).graphs for seed in (0, 1))
+    >>> classifier = GraphClassifier().fit(a[1:] + b[1:], ["a"] * 20 + ["b"] * 20)
+    >>> classifier.predict([a[0], b[0]]).tolist()
+    ['a', 'b']
+    """
+
     n_components: int | str = "auto"
+    _: KW_ONLY
+    calibrate: bool | str = "auto"
+    n_nodes: int | str = "auto"
 
     def fit(self, graphs: Any, y: Any) -> Self:
+        """Learn from a list of anything that `as_graph` takes, and the class of each."""
+        self._check_options()
         graphs = self._graphs(graphs)
-        encoding = Encoding.pool(graphs)
-        batch, rng = encoding.pack(graphs), generator(self.random_state)
-        self.classes_, classes = np.unique(y, return_inverse=True)
-        self.class_prior_ = np.bincount(classes) / len(classes)
-        self.models_ = []
-        for index in range(len(self.classes_)):
-            learner = Learner(PRIORS[self.prior](encoding), self._matcher())
-            alignment = learner.learn(batch.take(np.flatnonzero(classes == index)), rng)
-            self.models_.append(GraphModel(matcher=self.matcher)._adopt(learner, alignment))
+        names, classes = _encode_classes(y, len(graphs))
+        wanted = count_or_auto("n_components", self.n_components, 1, len(graphs))
+        if self.calibrate not in ("auto", True, False):
+            raise ValueError(f"calibrate={self.calibrate!r} is not valid: give 'auto' or a bool.")
+        calibrate = self.prior == "conjugate" if self.calibrate == "auto" else self.calibrate
+        rng = generator(self.random_state)
+
+        with progress_bar(self.verbose, len(names) + 1) as progress:
+            learner, batch = self._prepare(graphs, self.n_nodes, progress)
+            learner, mixtures = learn_classes(learner, batch, classes, wanted, rng)
+            batch = Batch(learner.prior.encoding, batch.packed)
+            calibration = Calibration.raw(batch, classes)
+            if calibrate and len(names) > 1:
+                held_out, scores = held_out_scores(learner, batch, classes, mixtures, rng)
+                calibration = calibration.fitted(
+                    learner.matcher, batch, classes, held_out, scores, rng
+                )
+
+        options = {"n_nodes": self.n_nodes, **self._options()}
+        self.models_ = [
+            GraphMixture(self.n_components, **options)._adopt(learner, components)
+            for components in mixtures
+        ]
+        self.classes_, self.class_prior_ = names, np.bincount(classes) / len(classes)
+        self.calibration_ = calibration
         return self
 
-    @property
-    def _encoding(self) -> Encoding:
-        return self.models_[0]._encoding
+    def predict(self, graphs: Any) -> np.ndarray:
+        """The most probable class of each graph."""
+        best = self.predict_log_proba(graphs).argmax(axis=1)
+        return self.classes_[best]
 
     def predict_proba(self, graphs: Any) -> np.ndarray:
-        batch, matcher = self._pack(graphs), self._matcher()
-        scores = [
-            matcher.match(model.parameters_, batch).scores
-            + model.parameters_.log_unlabelled_noise(batch)
-            for model in self.models_
-        ]
-        return softmax(np.transpose(scores) + np.log(self.class_prior_), axis=1)
+        """The probability of each class, (n_graphs, n_classes)."""
+        return np.exp(self.predict_log_proba(graphs))
 
-    def predict(self, graphs: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(graphs).argmax(axis=1)]
+    def predict_log_proba(self, graphs: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
+        batch = self._pack(graphs)
+        return self._log_class_probabilities(batch, self._scores(batch).with_twins)
+
+    @property
+    def _owners(self) -> np.ndarray:
+        """The class of each of `_models`."""
+        return np.repeat(np.arange(len(self.models_)), [len(m.weights_) for m in self.models_])
+
+    def _models(self) -> tuple[list[Parameters], np.ndarray]:
+        check_is_fitted(self)
+        models = [part.parameters_ for mixture in self.models_ for part in mixture.components_]
+        weights = np.concatenate([mixture.weights_ for mixture in self.models_])
+        return models, weights * self.class_prior_[self._owners]
+
+    def _log_class_probabilities(self, batch: Batch, scores: np.ndarray) -> np.ndarray:
+        by_class = mix_by_class(scores, self._models()[1], self._owners)
+        return self.calibration_.log_probabilities(self._matcher(), batch, by_class)
+
+    def _choose_models(self, batch: Batch) -> np.ndarray:
+        scores = self._scores(batch).with_twins
+        predicted = self._log_class_probabilities(batch, scores).argmax(axis=1)
+        eligible = self._owners == predicted[:, None]
+        return np.where(eligible, scores + np.log(self._models()[1]), -np.inf).argmax(axis=1)
+
+
+def _encode_classes(y: Any, n_graphs: int) -> tuple[np.ndarray, np.ndarray]:
+    if y is None:
+        raise ValueError(
+            "GraphClassifier requires y to be passed, but the target y is None. For graphs "
+            "without classes, use GraphModel or GraphMixture."
+        )
+    y = column_or_1d(y, warn=True)
+    if len(y) != n_graphs:
+        raise ValueError(f"There are {n_graphs} graphs but {len(y)} classes: give one for each.")
+    for index, name in enumerate(y.tolist()):
+        if name is None or name != name:
+            raise ValueError(
+                f"The class of graph {index} is missing: give it one, or leave it out."
+            )
+    check_classification_targets(y)
+    return np.unique(y, return_inverse=True)

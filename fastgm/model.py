@@ -8,39 +8,82 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastgm.estimator import GraphEstimator, RandomState, count_or_auto, generator
-from fastgm.graph import Graph
-from fastgm.learning.alignment import Alignment
-from fastgm.learning.batch import Batch, Encoding
-from fastgm.learning.em import Learner
-from fastgm.learning.explanation import log_factors
-from fastgm.learning.parameters import Parameters, as_square, log_geometric
-from fastgm.learning.priors import PRIORS
-from fastgm.learning.sampling import sample_graph
+from fastgm.estimator import GraphEstimator, generator
+from fastgm.graph import title
+from fastgm.learning import embedding
+from fastgm.learning.em import Fit, Learner
+from fastgm.learning.explanation import log_likelihood
+from fastgm.learning.parameters import Parameters
 from fastgm.learning.specified import specified_parameters
+from fastgm.progress import progress_bar
+from fastgm.readout import Readout
 
 
 @dataclass(repr=False, eq=False)
-class GraphModel(TransformerMixin, GraphEstimator):
+class GraphModel(TransformerMixin, Readout, GraphEstimator):
+    """Torsello and Dowe's generative model, learned without known node correspondences.
+
+    Each model node appears in a graph with its own probability, and so does each edge between
+    nodes that appear. Further, external nodes are noise.
+
+    Parameters
+    ----------
+    n_nodes : "auto" or int
+        With "auto", the message length chooses the size.
+    prior : {"conjugate", "jeffreys"}
+        "jeffreys" is the paper's maximum-likelihood estimator.
+    matcher : {"belief", "graduated"}
+        "graduated" is the paper's matcher.
+    n_jobs : int
+        Threads; -1 is all cores. Results do not depend on it.
+    random_state : int, Generator or None
+    verbose : "auto" or bool
+        With "auto", a long fit shows a progress bar on a terminal.
+    weight, node_features, node_labels, edge_labels, symmetrize, merge_parallel, drop_self_loops
+        As in `as_graph`.
+
+    Attributes
+    ----------
+    n_nodes_ : int
+    node_prob_, edge_prob_ : arrays of shape (n,) and (n, n)
+        The paper's theta and tau.
+    external_prob_, external_edge_prob_ : float
+        The paper's theta-bar and tau-bar.
+    weight_mean_, weight_var_ : arrays of shape (n, n), or (n, n, d) for several weights
+    external_weight_mean_, external_weight_var_ : float, or arrays of shape (d,)
+    node_feature_mean_, node_feature_var_ : arrays of shape (n,) or (n, d)
+    node_label_prob_, edge_label_prob_ : arrays of shape (n, labels + 1) and (n, n, labels + 1)
+        The last entry is for all unseen labels. With several columns, a list of such arrays.
+    node_label_values_, edge_label_values_ : the labels, in that order
+    message_length_ : float
+        In nats.
+    order_search_ : dict
+        The shortest message at each size tried.
+    correspondences_ : list of arrays
+        Of the training graphs, as `match` returns them.
+
+    Attributes of a kind that the graphs do not have are None.
+
+    Examples
+    --------
+    >>> from fastgm.datasets import make_planted
+    >>> graphs = make_planted("mesh", n_nodes=12, n_graphs=40, random_state=0).graphs
+    >>> GraphModel().fit(graphs).n_nodes_
+    12
+    """
+
     n_nodes: int | str = "auto"
 
-    def fit(self, graphs: Any, y: None = None) -> Self:
+    def fit(self, graphs: Any, y: Any = None) -> Self:
+        """Learn the model from a list of anything that `as_graph` takes. `y` is ignored."""
         self._check_options()
-        graphs = self._graphs(graphs)
-        encoding = Encoding.pool(graphs)
-        learner = Learner(
-            PRIORS[self.prior](encoding), self._matcher(), count_or_auto("n_nodes", self.n_nodes, 0)
-        )
-        return self._adopt(
-            learner, learner.learn(encoding.pack(graphs), generator(self.random_state))
-        )
-
-    def _adopt(self, learner: Learner, alignment: Alignment) -> Self:
-        self.parameters_ = learner.prior.estimate(alignment)
-        self.message_length_ = learner.prior.length(alignment)
-        self.order_search_ = dict(sorted(learner.lengths.items()))
-        self.correspondences_ = alignment.graphs.split(alignment.places)
-        return self
+        rng = generator(self.random_state)
+        with progress_bar(self.verbose) as progress:
+            learner, batch = self._prepare(self._graphs(graphs), self.n_nodes, progress)
+            learner = learner.suited_to(batch)
+            draft = learner.draft(batch, rng)
+            learner = learner.tuned([draft])
+            return self._adopt(learner, learner.refine(draft, rng))
 
     @classmethod
     def from_parameters(
@@ -56,6 +99,19 @@ class GraphModel(TransformerMixin, GraphEstimator):
         external_weight_var: ArrayLike | None = None,
         **options: Any,
     ) -> Self:
+        """A model with the given parameters, ready to match, score and sample.
+
+        Matrices are symmetric, and their diagonals are ignored. External edges get, unless stated,
+        the mean edge probability and the mean and variance of all the weights that the core gives.
+        `options` go to the constructor.
+
+        Examples
+        --------
+        >>> model = GraphModel.from_parameters([0.9, 0.8], 0.5, external_prob=0.1)
+        >>> model.edge_prob_
+        array([[0. , 0.5],
+               [0.5, 0. ]])
+        """
         model = cls(**options)
         model._check_options()
         model.parameters_ = specified_parameters(
@@ -70,83 +126,49 @@ class GraphModel(TransformerMixin, GraphEstimator):
         )
         return model
 
-    @property
-    def _encoding(self) -> Encoding:
-        return self.parameters_.encoding
-
-    @property
-    def n_nodes_(self) -> int:
-        return self.parameters_.n_nodes
-
-    @property
-    def node_prob_(self) -> np.ndarray:
-        return self.parameters_.node[0].copy()
-
-    @property
-    def edge_prob_(self) -> np.ndarray:
-        return as_square(self.parameters_.edge[0].copy(), self.n_nodes_)
-
-    @property
-    def external_prob_(self) -> float:
-        return self.parameters_.external_prob
-
-    @property
-    def weight_mean_(self) -> np.ndarray | None:
-        return self._moments("weights", 0)
-
-    @property
-    def weight_var_(self) -> np.ndarray | None:
-        return self._moments("weights", 1)
-
-    @property
-    def node_feature_mean_(self) -> np.ndarray | None:
-        return self._moments("node_features", 0)
-
-    @property
-    def node_feature_var_(self) -> np.ndarray | None:
-        return self._moments("node_features", 1)
-
-    @property
-    def external_edge_prob_(self):
-        return self.parameters_.external_edge_prob
-
-    @property
-    def external_weight_mean_(self):
-        for b in self._encoding.edges.of("weights"):
-            return b.family.in_user_units(self.parameters_.external_edge[b.rows])[0].squeeze()
-
-    @property
-    def external_weight_var_(self):
-        for b in self._encoding.edges.of("weights"):
-            return b.family.in_user_units(self.parameters_.external_edge[b.rows])[1].squeeze()
-
-    def _moments(self, role: str, which: int) -> np.ndarray | None:
-        model, on_edges = self.parameters_, role == "weights"
-        for block in (model.encoding.edges if on_edges else model.encoding.nodes).of(role):
-            values = block.family.in_user_units(
-                (model.edge if on_edges else model.node)[block.rows]
-            )[which]
-            values = np.moveaxis(as_square(values, model.n_nodes) if on_edges else values, 0, -1)
-            return values[..., 0] if values.shape[-1] == 1 else values
-        return None
-
-    def match(self, graphs: Any) -> list[np.ndarray]:
-        batch = self._pack(graphs)
-        return batch.split(self._matcher().match(self.parameters_, batch).places)
-
     def log_likelihood(self, graph: Any, correspondence: ArrayLike) -> float:
+        """The paper's log P(g | G, sigma), for a correspondence as `match` returns it."""
+        check_is_fitted(self)
         (graph,) = self._graphs([graph])
-        factors = log_factors(self.parameters_, graph, np.asarray(correspondence, dtype=int))
-        return float(sum(np.sum(factor) for factor in factors))
+        place = np.asarray(correspondence)
+        if place.shape != (graph.n_nodes,) or (place.size and place.dtype.kind not in "iu"):
+            raise ValueError(
+                f"{title(graph.name)} has {graph.n_nodes} nodes: the correspondence must hold one "
+                f"integer for each, but it is {place.dtype} of shape {place.shape}."
+            )
+        matched = place[place != -1]
+        if len(np.intersect1d(matched, np.arange(self.n_nodes_))) != len(matched):
+            raise ValueError(
+                "The correspondence must hold -1 for an external node and otherwise a model node "
+                f"from 0 to {self.n_nodes_ - 1}, each at most once."
+            )
+        return log_likelihood(self.parameters_, graph, place.astype(np.int64))
 
-    def score_samples(self, graphs: Any) -> np.ndarray:
+    def transform(self, graphs: Any) -> np.ndarray:
+        """A row for each graph, in model order; `get_feature_names_out` names the columns.
+
+        Node presence and edge presence are 0 or 1. Node features and weights follow, with NaN
+        where the node or the edge is not there.
+        """
+        graphs = self._graphs(graphs)
         batch = self._pack(graphs)
-        scores = self._matcher().match(self.parameters_, batch).scores
-        return scores + self.parameters_.log_unlabelled_noise(batch)
+        places = self._matcher().match(self.parameters_, batch).places
+        return embedding.embed(self.parameters_, graphs, batch, places)
 
-    def sample(
-        self, n_graphs: int = 1, random_state: RandomState = None
-    ) -> tuple[list[Graph], list[np.ndarray]]:
-        rng = generator(random_state)
-        samples = [sample_graph(self.parameters_, rng) for _ in range(n_graphs)]
-        return [graph for graph, _ in samples], [place for _, place in samples]
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Names such as ``node_3``, ``edge_0_3`` and ``edge_0_3_weight``."""
+        check_is_fitted(self)
+        return np.array(embedding.column_names(self.parameters_), dtype=object)
+
+    def _models(self) -> tuple[list[Parameters], np.ndarray]:
+        check_is_fitted(self)
+        return [self.parameters_], np.ones(1)
+
+    def _adopt(self, learner: Learner, fit: Fit) -> Self:
+        """Take over a fit, with the most frequent nodes first."""
+        alignment = fit.alignment.keeping(np.argsort(-fit.alignment.counts, kind="stable"))
+        self.parameters_ = learner.prior.estimate(alignment)
+        self.message_length_ = fit.length
+        self.order_search_ = dict(sorted((fit.lengths | {alignment.n_nodes: fit.length}).items()))
+        self.correspondences_ = alignment.graphs.split(alignment.places)
+        return self

@@ -80,4 +80,3 @@ class Effort(NamedTuple):
     patience: float  # fruitless perturbations to allow for each doubtful node
     warm: bool  # the given correspondence is a candidate
     shuffles: bool  # the score includes log k!
-    seed: int

@@ -70,7 +70,9 @@ def _lanewise(emit: Callable[..., Any], *cases: tuple) -> Any:
         lanes, operands = signature.return_type, []
         for kind, value in zip(signature.args, args, strict=True):
             if kind != lanes:
-                value = _spread(builder, context.cast(builder, value, kind, lanes.dtype), lanes.count)
+                value = _spread(
+                    builder, context.cast(builder, value, kind, lanes.dtype), lanes.count
+                )
             operands.append(value)
         return emit(builder, *operands)
 
@@ -95,7 +97,9 @@ def _pointer(context: Any, builder: Any, kind: types.Array, array: Any, index: l
 def _address(context: Any, builder: Any, kinds: tuple, args: tuple) -> Any:
     """Where the lanes at ``args[0][args[1:]]`` start. With bounds checks on, both ends count."""
     lanes = Lanes(kinds[0].dtype)
-    index = [context.cast(builder, v, k, types.intp) for k, v in zip(kinds[1:], args[1:], strict=True)]
+    index = [
+        context.cast(builder, v, k, types.intp) for k, v in zip(kinds[1:], args[1:], strict=True)
+    ]
     last = [*index[:-1], builder.add(index[-1], cgutils.intp_t(lanes.count - 1))]
     _pointer(context, builder, kinds[0], args[0], last)
     first = _pointer(context, builder, kinds[0], args[0], index)

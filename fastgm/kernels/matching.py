@@ -73,7 +73,8 @@ def match_graphs(
             round_beliefs(board, search, m)
             climb(board, search.everyone[:m])
             if effort.patience > 0:
-                seed_stream(search, effort.seed + 7919 * m + len(graph.ends))
+                # Seeded by the graph alone, so that its company and the threads change nothing.
+                seed_stream(search, 7919 * m + len(graph.ends))
                 perturb(board, search, m, effort.patience)
             best_score = max(board.score[0], 0.0)
         for h in range(m):

@@ -14,6 +14,8 @@ _CERTAIN = 1e-3  # beliefs count as no nearer to 0 or 1 than this
 _ROUNDING_TRUST = 5.0  # in rounding, the exact gains mostly just break the beliefs' ties
 _LEAST_DOUBT = 0.03
 _SPREAD = 0.1
+# On a few nodes beliefs mislead most and perturbations cost least, so doubt and spread rise.
+_SMALL_DOUBT, _SMALL_SPREAD = 400, 100
 _LARGEST_PATCH = 8
 _MODULUS = 2**31 - 1
 
@@ -46,10 +48,11 @@ def _uniform(search: Search) -> float:
 
 
 @kernel(inner=True)
-def grow(board: Board, search: Search, nodes: np.ndarray, trust: float) -> None:
+def grow(board: Board, search: Search, nodes: np.ndarray, trust: float, bar: float) -> None:
     """Place the listed external nodes, surest first, by exact gain plus `trust` x the log odds.
 
-    The exact gains keep the choices consistent where all beliefs tie, as on a cycle.
+    The exact gains keep the choices consistent where all beliefs tie, as on a cycle. A node whose
+    best place gains no more than `bar` stays external.
     """
     promise = search.promise
     for h in nodes:
@@ -67,7 +70,7 @@ def grow(board: Board, search: Search, nodes: np.ndarray, trust: float) -> None:
             promise[h] = worth
             continue
         promise[h] = -np.inf
-        if i == EXTERNAL or max(worth, board.gain[h, i] + board.gap_gain[i]) <= 0:
+        if i == EXTERNAL or max(worth, board.gain[h, i] + board.gap_gain[i]) <= bar:
             continue
         toggle(board, h, i)
         for entry in range(board.start[h], board.start[h + 1]):
@@ -96,7 +99,7 @@ def round_beliefs(board: Board, search: Search, m: int) -> None:
             odds = (belief + _CERTAIN) / (at_least(1 - belief, 0) + _CERTAIN)
             store(rough_log(odds), search.odds, h, i)
         search.in_patch[h] = True
-    grow(board, search, search.everyone[:m], _ROUNDING_TRUST)
+    grow(board, search, search.everyone[:m], _ROUNDING_TRUST, 0.0)
     for h in range(m):
         search.in_patch[h] = False
 
@@ -134,7 +137,7 @@ def _weigh_doubts(board: Board, search: Search, m: int) -> float:
     for h in range(m):
         i = board.place[h]
         doubt = 0.5 if i == EXTERNAL else max(1 - search.belief[h, i], 0.0)
-        total += doubt + _LEAST_DOUBT
+        total += doubt + _LEAST_DOUBT + _SMALL_DOUBT / max(m, 6) ** 3
         search.doubt[h] = total
     return total
 
@@ -157,7 +160,7 @@ def _kick(board: Board, search: Search, m: int) -> None:
         if board.place[k] != EXTERNAL:
             toggle(board, k, board.place[k])
     toggle(board, h, target)
-    grow(board, search, patch, _uniform(search))
+    grow(board, search, patch, 0.5 * _uniform(search), 2 - 7 * _uniform(search))
     for k in patch:
         search.in_patch[k] = False
     climb(board, patch)
@@ -167,7 +170,7 @@ def _kick(board: Board, search: Search, m: int) -> None:
 def _draw_place(board: Board, search: Search, h: int) -> int:
     """Another model node for h, drawn by its beliefs with a little spread over all."""
     n, belief = len(board.holder), search.belief[h]
-    place, total, spread = EXTERNAL, 0.0, _SPREAD / n
+    place, total, spread = EXTERNAL, 0.0, (_SPREAD + _SMALL_SPREAD / n**2) / n
     for i in range(n):
         if i != board.place[h]:
             total += belief[i] + spread

@@ -8,10 +8,7 @@ import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL
 from fastgm.kernels.statistics import accumulate
-from fastgm.learning.batch import Batch, Encoding
-from fastgm.learning.limits import check_memory
-
-_COPIES_OF_CELLS = 12  # sums, parameters, terms and their temporaries
+from fastgm.learning.batch import Batch
 
 
 class Statistics(NamedTuple):
@@ -24,16 +21,20 @@ class Statistics(NamedTuple):
 
 @dataclass(frozen=True)
 class Alignment:
-    encoding: Encoding
     graphs: Batch
     n_nodes: int
     places: np.ndarray
 
+    @classmethod
+    def of_one(cls, graph: Batch) -> "Alignment":
+        """One graph as its own model."""
+        m = int(graph.sizes[0])
+        return cls(graph, m, np.arange(m))
+
     @cached_property
     def statistics(self) -> Statistics:
-        n, width = self.n_nodes, self.encoding.edges.width
-        check_memory(_COPIES_OF_CELLS * 8 * width * n**2, f"A model of {n} nodes")
-        node = np.zeros((self.encoding.nodes.width, n))
+        n, width = self.n_nodes, self.graphs.encoding.edges.width
+        node = np.zeros((self.graphs.encoding.nodes.width, n))
         together, edge = np.zeros((n, n)), np.zeros((width, n, n))
         accumulate(self.graphs.packed, self.places, node, together, edge)
         return Statistics(node, together.ravel(), edge.reshape(width, n * n))
@@ -59,7 +60,7 @@ class Alignment:
         n_nodes = self.n_nodes if n_nodes is None else n_nodes
         if n_nodes == self.n_nodes and np.array_equal(places, self.places):
             return self
-        return Alignment(self.encoding, self.graphs, n_nodes, places)
+        return Alignment(self.graphs, n_nodes, places)
 
     def keeping(self, nodes: np.ndarray) -> "Alignment":
         """Renumber the listed model nodes in that order; the others' graph nodes turn external."""
@@ -83,4 +84,4 @@ class Alignment:
 
     def of(self, members: np.ndarray) -> "Alignment":
         places = self.places[self.graphs.node_rows(members)]
-        return Alignment(self.encoding, self.graphs.take(members), self.n_nodes, places)
+        return Alignment(self.graphs.take(members), self.n_nodes, places)

@@ -11,6 +11,9 @@ from fastgm.graph import DEFAULT_NAMES, EDGE_ROLES, REAL_ROLES, Graph, column_na
 from fastgm.kernels.arrays import Elements
 from fastgm.learning.families import Categorical, Family, Gaussian
 
+_TUNING_CELLS = 2000
+_IMPOSSIBLE = 1e-30  # the matcher's stand-in for a probability of 0
+
 
 class Block(NamedTuple):
     """A family, the columns of a Graph that it models, and its rows among the statistics."""
@@ -76,10 +79,7 @@ class Attributes:
 
     def encode(self, graphs: Sequence[Graph], n_rows: int) -> Elements:
         columns, values = [np.zeros((n_rows, 1), np.uint32)], [np.ones((n_rows, 1))]
-        tables = {
-            role: gather(graphs, role, names, "the model was fitted on")
-            for role, names in self.names.items()
-        }
+        tables = {role: gather(graphs, role, names) for role, names in self.names.items()}
         for family, role, chosen, rows in self.blocks:
             column, value = family.encode(tables[role][:, chosen])
             columns.append(np.broadcast_to((rows.start + column).astype(np.uint32), value.shape))
@@ -98,6 +98,21 @@ class Attributes:
         """Each element's attributes under its cell, in the user's units."""
         return (natural[elements.column, cell[..., None]] * elements.value).sum(1) + self.log_unit
 
+    def log_peak(self, parameters: np.ndarray) -> np.ndarray:
+        """The highest `log_density` in each cell."""
+        peaks = [block.family.log_peak(parameters[block.rows]) for block in self.blocks]
+        return np.sum(peaks, axis=0) + self.log_unit
+
+    def tuned(self, sums: np.ndarray) -> "Attributes":
+        """With priors that are learned from the cells that saw more than one value."""
+        cells = np.flatnonzero(sums[0] > 1)
+        sums = sums[:, cells[:: 1 + len(cells) // _TUNING_CELLS]]
+        families = {
+            role: tuple(block.family.tuned(sums[0], sums[block.rows]) for block in self.of(role))
+            for role in self.families
+        }
+        return Attributes(self.names, families)
+
     def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """One draw for each cell, by role."""
         drawn = {}
@@ -110,7 +125,12 @@ class Attributes:
         return (block for block in self.blocks if block.role == role)
 
 
-def gather(graphs: Sequence[Graph], role: str, names: tuple[str, ...], reason: str) -> np.ndarray:
+def gather(
+    graphs: Sequence[Graph],
+    role: str,
+    names: tuple[str, ...],
+    reason: str = "the model was fitted on",
+) -> np.ndarray:
     """The named columns of all graphs, stacked. `reason` says why a graph must have them."""
     on_edges, unnamed = role in EDGE_ROLES, column_names(DEFAULT_NAMES[role], len(names))
     tables = []
@@ -133,6 +153,10 @@ def gather(graphs: Sequence[Graph], role: str, names: tuple[str, ...], reason: s
     if not tables:
         return np.empty((0, len(names)), float if role in REAL_ROLES else int)
     return np.concatenate(tables)
+
+
+def safe_log(probability: np.ndarray | float) -> np.ndarray:
+    return np.log(np.maximum(probability, _IMPOSSIBLE))
 
 
 def _values(graph: Graph, role: str) -> Sequence[object]:

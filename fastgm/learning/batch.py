@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from fastgm.graph import EDGE_ROLES, NODE_ROLES, Graph
 from fastgm.kernels.arrays import EXTERNAL, Elements, Packed
-from fastgm.learning.attributes import Attributes
+from fastgm.learning.attributes import Attributes, safe_log
 from fastgm.learning.limits import check_graph_sizes
 from fastgm.learning.twins import first_twins
 
@@ -35,6 +35,12 @@ class Encoding:
             (sum(graph.n_nodes for graph in graphs) + 0.5) / (len(graphs) + 0.5),
         )
 
+    @cached_property
+    def pooled(self) -> tuple[np.ndarray, np.ndarray]:
+        """The node cell and the edge cell of pure noise."""
+        external_prob = self.mean_size / (self.mean_size + 1)
+        return self.nodes.pooled(external_prob), self.edges.pooled(self.density)
+
     def pack(self, graphs: Sequence[Graph]) -> "Batch":
         check_graph_sizes(graphs)
         node_start = _starts([graph.n_nodes for graph in graphs])
@@ -42,7 +48,8 @@ class Encoding:
         ends = np.concatenate([graph.edges for graph in graphs], dtype=np.uint32, casting="unsafe")
         nodes = self.nodes.encode(graphs, node_start[-1])
         return Batch(
-            Packed(node_start, edge_start, ends, nodes, self.edges.encode(graphs, edge_start[-1]))
+            self,
+            Packed(node_start, edge_start, ends, nodes, self.edges.encode(graphs, edge_start[-1])),
         )
 
 
@@ -50,6 +57,7 @@ class Encoding:
 class Batch:
     """Packed graphs. A correspondence for all of them is one flat array, called `places`."""
 
+    encoding: Encoding
     packed: Packed
 
     def __len__(self) -> int:
@@ -82,6 +90,23 @@ class Batch:
         first = first_twins(self.packed, self.flat_ends, self.graph_of_node)
         nodes = np.flatnonzero(np.bincount(first)[first] > 1)
         return nodes, np.unique(first[nodes], return_inverse=True)[1]
+
+    @cached_property
+    def pooled_log_density(self) -> np.ndarray:
+        return self.log_density(*self.encoding.pooled)
+
+    def log_density(self, node: np.ndarray, edge: np.ndarray) -> np.ndarray:
+        """Of each graph's attributes and edges given its size, if all share these two cells."""
+        density, n_gaps = edge[0, 0], self.sizes * (self.sizes - 1) // 2 - self.edge_counts
+        total = self.edge_counts * safe_log(density) + n_gaps * safe_log(1 - density)
+        for attributes, cell, elements, owner in (
+            (self.encoding.nodes, node, self.packed.nodes, self.graph_of_node),
+            (self.encoding.edges, edge, self.packed.edges, self.graph_of_edge),
+        ):
+            if attributes.blocks:
+                parts = attributes.log_density(attributes.natural(cell), elements, np.zeros(1, int))
+                total += np.bincount(owner, parts, len(self))
+        return total
 
     def all_external(self) -> np.ndarray:
         return np.full(self.packed.node_start[-1], EXTERNAL)
@@ -125,13 +150,14 @@ class Batch:
     ) -> "Batch":
         packed = self.packed
         return Batch(
+            self.encoding,
             Packed(
                 _starts(self.sizes[members]),
                 _starts(self.edge_counts[members]),
                 packed.ends[edges],
                 Elements(packed.nodes.column[nodes], packed.nodes.value[nodes]),
                 Elements(packed.edges.column[edges], packed.edges.value[edges]),
-            )
+            ),
         )
 
 

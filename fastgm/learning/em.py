@@ -1,171 +1,184 @@
 """EM for one model, with the search for its size."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.batch import Batch
 from fastgm.learning.leave_out import Sample
-from fastgm.learning.matcher import Matcher
+from fastgm.learning.matcher import Matcher, Matches
 from fastgm.learning.order_moves import newborns, promising_merges, weakest_first
 from fastgm.learning.priors import Conjugate, Prior
 from fastgm.parallel import parallel_map
 
 HANDFUL = 10  # fewer graphs cannot pay for a model, though their owner wants them aligned
-_PILOT = 8  # graphs on which starts are compared
+_PILOT = 8  # graphs on which the starts are compared
 _N_STARTS = 2
 _MAX_ROUNDS = 12
-_PATIENCE = 1.0
-_GAIN = 0.1  # nats a graph; a round that saves less ends the search
+_PATIENCE = 0.5  # each round matches again, so one match need not be thorough
+_WORTHWHILE = 0.1  # nats a graph; a round that saves less ends the search
+_SEED_QUANTILE = 0.75  # of the sizes: a large graph shows most nodes, the largest many strays
 
 
-@dataclass
+@dataclass(frozen=True)
 class Learner:
-    """Learns one model. `lengths` records the best message length at each size tried."""
+    """Learns one model of `n_nodes` nodes or, with None, of the size with the shortest message.
+
+    A `lenient` learner sends the correspondences for free, and keeps every node that half of the
+    graphs show.
+    """
 
     prior: Prior
     matcher: Matcher
     n_nodes: int | None = None
-    lengths: dict[int, float] = field(default_factory=dict)
+    lenient: bool = False
 
-    def __post_init__(self) -> None:
-        # The conjugate closed forms propose the moves under either prior.
-        conjugate = isinstance(self.prior, Conjugate)
-        self.guide = self.prior if conjugate else Conjugate(self.prior.encoding)
+    def suited_to(self, graphs: Batch) -> "Learner":
+        return replace(self, lenient=len(graphs) < HANDFUL)
 
-    def learn(self, graphs: Batch, rng: np.random.Generator) -> Alignment:
-        """Grow a model from a seed graph until it holds all graphs, then refine it."""
-        order = rng.permutation(len(graphs))
-        pilot = self._best_start(graphs, order, rng)
-        grown = self._grow(pilot[0], graphs, pilot[1], rng)
-        alignment = self.refine(grown.of(pilot[1].argsort()), rng, len(graphs) < HANDFUL)
-        return alignment.keeping(np.argsort(-alignment.counts, kind="stable"))
+    def tuned(self, alignments: Sequence[Alignment]) -> "Learner":
+        return replace(self, prior=self.prior.tuned(alignments))
+
+    def draft(self, graphs: Batch, rng: np.random.Generator) -> Alignment:
+        """Grow small models from seed graphs, and the best of them to all graphs."""
+        shuffled = rng.permutation(len(graphs))
+        rank = graphs.sizes[shuffled].argsort(kind="stable").argsort()
+        distance = np.abs(rank - np.ceil(_SEED_QUANTILE * (len(graphs) - 1)))
+        seeds = shuffled[distance.argsort(kind="stable")[:_N_STARTS]]
+        others = shuffled[np.isin(shuffled, seeds, invert=True)]
+        orders = [np.concatenate((np.roll(seeds, -turn), others)) for turn in range(len(seeds))]
+
+        starts = zip(orders, rng.spawn(len(orders)), strict=True)
+        pilots = parallel_map(partial(self._pilot, graphs), starts, self.matcher.n_jobs)
+        best = int(np.argmin([cost for _, cost in pilots]))
+        grown = self._grow(pilots[best][0], graphs, orders[best], rng)
+        return grown.of(orders[best].argsort())
 
     def refine(
-        self,
-        alignment: Alignment,
-        rng: np.random.Generator,
-        handful: bool,
-        n_rounds: int = _MAX_ROUNDS,
-    ) -> Alignment:
+        self, alignment: Alignment, rng: np.random.Generator, n_rounds: int = _MAX_ROUNDS
+    ) -> "Fit":
         """Alternate matching and estimation, with births and deaths, while the message shortens."""
-        best = alignment = self._resize(alignment, handful)
-        shortest = self.cost(best, handful)
-        for _ in range(n_rounds if len(alignment.graphs) > 1 else 0):
-            alignment = self._round(alignment, rng, handful)
-            cost = self.cost(alignment, handful)
-            gain = shortest - cost
-            if gain > 0:
-                best, shortest = alignment, cost
-            if gain < _GAIN * len(alignment.graphs):
+        n_graphs = len(alignment.graphs)
+        alignment = self._resize(alignment, rng)
+        best = self._judge(alignment, {})
+        for _ in range(n_rounds if n_graphs > 1 else 0):
+            alignment = self._round(alignment, rng)
+            fit = self._judge(alignment, best.lengths)
+            saved = best.cost - fit.cost
+            best = fit if saved > 0 else best
+            if saved < _WORTHWHILE * n_graphs:
                 break
-        empty = best.keeping(np.empty(0, int))
-        if self.n_nodes is None and not handful and self.cost(empty, handful) < shortest:
-            return empty
+        if self.n_nodes is None and not self.lenient:
+            noise = self._judge(alignment.keeping(np.empty(0, int)), best.lengths)
+            best = noise if noise.cost < best.cost else best
         return best
 
-    def cost(self, alignment: Alignment, handful: bool) -> float:
-        """The message length; a handful of graphs get their correspondences for free."""
-        length = self.prior.length(alignment)
-        n = alignment.n_nodes
-        self.lengths[n] = min(length, self.lengths.get(n, np.inf))
-        return length - self.prior.shuffle_code(alignment) if handful else length
+    def _rematch(self, alignment: Alignment) -> Matches:
+        """The E-step: match every graph to the model of the others."""
+        return self.matcher.match(
+            self.prior.estimate(alignment),
+            alignment.graphs,
+            alignment.places,
+            sample=Sample.of(self.prior, alignment),
+            patience=_PATIENCE,
+            shuffles=self._counts_shuffles,
+        )
 
-    def _best_start(self, graphs: Batch, order: np.ndarray, rng: np.random.Generator):
-        by_size = order[graphs.sizes[order].argsort(kind="stable")]
-        middle = int(0.75 * (len(graphs) - 1) + 0.5)
-        seeds = by_size[np.argsort(np.abs(np.arange(len(graphs)) - middle), kind="stable")]
-        starts = []
-        for seed in seeds[:_N_STARTS]:
-            pilot = np.concatenate(([seed], order[order != seed]))
-            starts.append(pilot)
+    @property
+    def _counts_shuffles(self) -> bool:
+        return self.prior.counts_shuffles and not self.lenient
 
-        def run(pilot):
-            first = graphs.take(pilot[:1])
-            m = int(first.sizes[0])
-            al = Alignment(self.prior.encoding, first, m, np.arange(m))
-            al = self._grow(al, graphs, pilot[:_PILOT], rng)
-            return al, pilot
+    @cached_property
+    def guide(self) -> Conjugate:
+        """Its closed forms propose the moves under either prior."""
+        return self.prior if isinstance(self.prior, Conjugate) else Conjugate(self.prior.encoding)
 
-        runs = [run(p) for p in starts]
+    def _judge(self, alignment: Alignment, lengths: dict[int, float]) -> "Fit":
+        length, n = self.prior.length(alignment), alignment.n_nodes
+        lengths[n] = min(length, lengths.get(n, np.inf))
+        free = self.prior.shuffle_code(alignment) if self.lenient else 0.0
+        return Fit(alignment, length, length - free, lengths)
 
-        def cost(run):
-            al = run[0]
-            return (
-                self.guide.length(al)
-                - self.guide.shuffle_code(al)
-                + self.guide.noise.log_unlabelled_noise(al.graphs).sum()
-            )
-
-        return min(runs, key=cost)
+    def _pilot(
+        self, graphs: Batch, start: tuple[np.ndarray, np.random.Generator]
+    ) -> tuple[Alignment, float]:
+        order, rng = start
+        seed = Alignment.of_one(graphs.take(order[:1]))
+        alignment = self._grow(seed, graphs, order[:_PILOT], rng)
+        return alignment, self.guide.length(alignment) - self.guide.shuffle_code(alignment)
 
     def _grow(
         self, alignment: Alignment, graphs: Batch, order: np.ndarray, rng: np.random.Generator
     ) -> Alignment:
         """Bring in the graphs of `order` that follow those already aligned, in growing groups."""
         while (done := len(alignment.graphs)) < len(order):
-            total = min(len(order), 4 if done == 1 else 8 if done < 8 else 4 * done)
-            handful = done < HANDFUL
+            total = min(len(order), 4 * done)
             places = self.matcher.match(
                 self.prior.estimate(alignment),
                 graphs.take(order[done:total]),
                 patience=_PATIENCE,
-                shuffles=self.prior.counts_shuffles and not handful,
+                shuffles=self._counts_shuffles and done >= HANDFUL,
             ).places
             places = np.concatenate((alignment.places, places))
-            alignment = replace(alignment, graphs=graphs.take(order[:total]), places=places)
+            alignment = Alignment(graphs.take(order[:total]), alignment.n_nodes, places)
             if total < len(graphs):
-                alignment = self._round(alignment, rng, total < HANDFUL, growing=True)
+                learner = Learner(self.guide, self.matcher, lenient=total < HANDFUL)
+                alignment = learner._round(alignment, rng)
         return alignment
 
-    def _round(
-        self, alignment: Alignment, rng: np.random.Generator, handful: bool, growing: bool = False
-    ) -> Alignment:
-        shuffles = self.prior.counts_shuffles and not handful
+    def _round(self, alignment: Alignment, rng: np.random.Generator) -> Alignment:
         alignment = self._give_birth(alignment, rng)
-        places = self.matcher.match(
-            self.prior.estimate(alignment),
-            alignment.graphs,
-            alignment.places,
-            sample=Sample.of(self.prior, alignment),
-            patience=_PATIENCE,
-            shuffles=shuffles,
-        ).places
-        return self._resize(alignment.moved(places), handful, growing)
+        return self._resize(alignment.moved(self._rematch(alignment).places), rng)
 
     def _give_birth(self, alignment: Alignment, rng: np.random.Generator) -> Alignment:
         """Promote some external nodes, and let every graph try them at even odds."""
-        n = alignment.n_nodes
-        rows = newborns(alignment, 2 + int(3 * alignment.external_counts.mean()), rng)
+        rows = newborns(alignment, 2 + int(2 * alignment.external_counts.mean()), rng)
         if not len(rows):
             return alignment
-        alignment = alignment.promoting(rows)
-        model = self.prior.estimate(alignment)
-        model.node[0, n:] = 0.5
-        matches = self.matcher.match(
-            model, alignment.graphs, alignment.places, relax=False, shuffles=False
-        )
-        return alignment.moved(matches.places)
+        grown = alignment.promoting(rows)
+        model = self.guide.estimate(grown)
+        node = model.node.copy()
+        node[0, alignment.n_nodes :] = 0.5
+        hopeful = replace(model, node=node)
+        found = self.matcher.match(hopeful, grown.graphs, grown.places, relax=False, shuffles=False)
+        return grown.moved(found.places)
 
-    def _resize(self, alignment: Alignment, handful: bool, growing: bool = False) -> Alignment:
+    def _resize(self, alignment: Alignment, rng: np.random.Generator) -> Alignment:
         """Merge and remove model nodes where that shortens the message, or to reach `n_nodes`."""
-        merges = promising_merges(self.guide, alignment)
-        if merges:
-            merged = alignment.merging(merges)
-            if self.prior.length(merged) < self.prior.length(alignment):
-                alignment = merged
-        n_graphs, counts = len(alignment.graphs), alignment.counts
-        fixed = None if growing else self.n_nodes
-        spared = counts >= (n_graphs / 2 if handful else np.inf)
-        if growing and handful:
-            spared = counts >= 2
-        if fixed is not None:
-            spared = counts < 0
+        if merges := promising_merges(self.guide, alignment):
+            alignment = min(alignment, alignment.merging(merges), key=self.prior.length)
+        alignment = alignment.keeping(np.flatnonzero(alignment.counts))
+        if self.n_nodes is not None and alignment.n_nodes <= self.n_nodes:
+            grown = alignment.promoting(newborns(alignment, self.n_nodes - alignment.n_nodes, rng))
+            return grown.moved(grown.places, self.n_nodes)
+
+        limit = self.prior.size_limit(alignment.graphs) if self.n_nodes is None else self.n_nodes
+        popular = alignment.counts >= len(alignment.graphs) / 2
+        spared = popular & (self.lenient and popular.sum() <= limit and self.n_nodes is None)
         alive = np.ones(alignment.n_nodes, bool)
+
+        def survivors() -> Alignment:
+            return alignment.keeping(np.flatnonzero(alive))
+
         for node, worth in weakest_first(self.guide, alignment, spared):
-            if alive.sum() <= fixed if fixed is not None else worth > 0:
+            forced = alive.sum() > limit
+            if not forced and self.n_nodes is not None:
+                break
+            if not forced and self.prior is not self.guide:  # the paper's length has no closed form
+                smaller = alignment.keeping(np.setdiff1d(np.flatnonzero(alive), node))
+                worth = self.prior.length(smaller) - self.prior.length(survivors())
+            if not forced and worth > 0:
                 break
             alive[node] = False
-        return alignment.keeping(np.flatnonzero(alive))
+        return survivors()
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    alignment: Alignment
+    length: float  # of the message, in nats
+    cost: float  # what the search minimised: the length, less what a lenient learner forgives
+    lengths: dict[int, float]  # the shortest message seen at each size

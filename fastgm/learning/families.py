@@ -11,6 +11,11 @@ from scipy.special import gammaln
 
 _LOG_2_PI = np.log(2 * np.pi)
 _FARTHEST = 1e100  # standard deviations; squares and their sums stay finite
+_MEAN_STRENGTH = 0.1  # kappa
+_LABEL_STRENGTH = 1.0
+_VARIANCE_STRENGTH = 3.0  # nu
+_PRIOR_VARIANCE = 0.1  # of the pooled variance, until the data says otherwise
+_LOG_FACTORS = np.arange(-4, 2.6, 0.5)  # by which it may change
 _LEAST_VARIANCE = 0.01  # of the pooled variance, under maximum likelihood
 LEAST_PROBABILITY = 0.001  # under maximum likelihood
 
@@ -26,8 +31,6 @@ class Gaussian:
     centre: np.ndarray
     scale: np.ndarray
     varies: np.ndarray  # a constant column keeps variance 1, so that it rewards no model node
-    mean_strength: np.ndarray  # kappa
-    variance_strength: np.ndarray  # nu
     prior_variance: np.ndarray
 
     @classmethod
@@ -44,7 +47,7 @@ class Gaussian:
     @classmethod
     def about(cls, centre: np.ndarray, scale: np.ndarray) -> "Gaussian":
         one = np.ones((len(centre), 1))
-        return cls(centre[:, None], scale[:, None], one > 0, 0.1 * one, 3 * one, 0.1 * one)
+        return cls(centre[:, None], scale[:, None], one > 0, _PRIOR_VARIANCE * one)
 
     @property
     def width(self) -> int:
@@ -70,8 +73,8 @@ class Gaussian:
     def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """The normal that stands for the predictive distribution."""
         mean, scatter = self._updated(count, sums)
-        variance = scatter / (self.variance_strength + count)
-        variance *= 1 + 1 / (self.mean_strength + count)
+        variance = scatter / (_VARIANCE_STRENGTH + count)
+        variance *= 1 + 1 / (_MEAN_STRENGTH + count)
         return np.concatenate((mean, np.where(self.varies, variance, 1)))
 
     def maximum_likelihood(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
@@ -82,14 +85,25 @@ class Gaussian:
     def evidence(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """Each column's log marginal likelihood, less its pooled log likelihood: (d, cells)."""
         _, scatter = self._updated(count, sums)
-        before, after = self.variance_strength / 2, (self.variance_strength + count) / 2
+        before, after = _VARIANCE_STRENGTH / 2, (_VARIANCE_STRENGTH + count) / 2
         evidence = (
             gammaln(after)
             - after * np.log(scatter / 2)
             + (before * np.log(before * self.prior_variance) - gammaln(before))
-            + (self.halves(sums)[1] - np.log1p(count / self.mean_strength)) / 2
+            + (self.halves(sums)[1] - np.log1p(count / _MEAN_STRENGTH)) / 2
         )
         return evidence * self.varies
+
+    def tuned(self, count: np.ndarray, sums: np.ndarray) -> "Gaussian":
+        """With each column's most probable prior variance, under a log-normal belief about it."""
+        options = _PRIOR_VARIANCE * np.exp(_LOG_FACTORS)
+        tried = (replace(self, prior_variance=np.full_like(self.scale, v)) for v in options)
+        evidence = np.array([family.evidence(count, sums).sum(axis=1) for family in tried]).T
+        best = (evidence - _LOG_FACTORS**2 / 2).argmax(axis=1)
+        return replace(self, prior_variance=options[best, None])
+
+    def log_peak(self, parameters: np.ndarray) -> np.ndarray:
+        return -0.5 * (np.log(self.halves(parameters)[1]) + _LOG_2_PI).sum(axis=0)
 
     def natural(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The constant and the coefficients of the log density."""
@@ -111,9 +125,9 @@ class Gaussian:
 
     def _updated(self, count: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total, squares = self.halves(sums)
-        mean = total / (self.mean_strength + count)
+        mean = total / (_MEAN_STRENGTH + count)
         scatter = np.maximum(squares - total * mean, 0)
-        return mean, scatter + self.variance_strength * self.prior_variance
+        return mean, scatter + _VARIANCE_STRENGTH * self.prior_variance
 
 
 @dataclass(frozen=True)
@@ -126,7 +140,6 @@ class Categorical:
 
     labels: np.ndarray  # sorted
     pooled: np.ndarray  # (labels + 1, 1)
-    strength: float = 1.0
     log_unit = 0.0
 
     @classmethod
@@ -152,7 +165,7 @@ class Categorical:
         return np.where(labels[nearest] == values, nearest, len(labels)), np.ones(values.shape)
 
     def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        return (sums + self.strength * self.pooled) / (count + self.strength)
+        return (sums + _LABEL_STRENGTH * self.pooled) / (count + _LABEL_STRENGTH)
 
     def maximum_likelihood(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         shares = np.where(count > 0, sums / np.maximum(count, 1), self.pooled)
@@ -163,10 +176,16 @@ class Categorical:
         """The log marginal likelihood, less the pooled log likelihood: (1, cells)."""
         label, cell = sums.nonzero()
         seen, pooled = sums[label, cell], self.pooled[label, 0]
-        prior = self.strength * pooled
+        prior = _LABEL_STRENGTH * pooled
         parts = gammaln(prior + seen) - gammaln(prior) - seen * np.log(pooled)
-        total = gammaln(self.strength) - gammaln(self.strength + count)
+        total = gammaln(_LABEL_STRENGTH) - gammaln(_LABEL_STRENGTH + count)
         return (total + np.bincount(cell, parts, len(count)))[None]
+
+    def tuned(self, count: np.ndarray, sums: np.ndarray) -> "Categorical":
+        return self
+
+    def log_peak(self, parameters: np.ndarray) -> np.ndarray:
+        return np.log(parameters.max(axis=0))
 
     def natural(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(parameters.shape[1]), np.log(parameters)

@@ -1,6 +1,6 @@
 """The E-step: cut a batch into runs, and match them in parallel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from fastgm.learning.batch import Batch
 from fastgm.learning.leave_out import Sample, nothing_left_out
 from fastgm.learning.parameters import Parameters, log_geometric
 from fastgm.parallel import parallel_map, worker_count
+from fastgm.progress import Progress
 
 ROUNDS = {"belief": 20, "graduated": 50}
 PATIENCE = 6.0
@@ -25,7 +26,7 @@ _LARGEST_RUN = 1e6  # more would keep Ctrl-C waiting
 
 class Matches(NamedTuple):
     places: np.ndarray
-    # log(P(g | G, sigma) k! / m!), less `Parameters.log_unlabelled_noise`
+    # log(P(g | G, sigma) k! / m!), less `Parameters.log_background`
     scores: np.ndarray
 
 
@@ -33,7 +34,7 @@ class Matches(NamedTuple):
 class Matcher:
     kind: str = "belief"
     n_jobs: int | None = -1
-    seed: int = 0
+    progress: Progress = field(default_factory=Progress)
 
     def match(
         self,
@@ -51,16 +52,14 @@ class Matcher:
         `start` is a candidate to beat. Given the `sample` that the graphs are in, at `start`, each
         meets the model without its own statistics. Without `relax`, `start` is only climbed from.
         """
-        effort = Effort(
-            ROUNDS[self.kind] * relax, float(patience), start is not None, shuffles, self.seed
-        )
+        effort = Effort(ROUNDS[self.kind] * relax, float(patience), start is not None, shuffles)
         places = graphs.all_external() if start is None else start
         node_start = graphs.packed.node_start
         runs = [
             (graphs.run(first, last), places[node_start[first] : node_start[last]])
             for first, last in pairwise(self._cuts(model, graphs, relax))
         ]
-        task = partial(_match_run, model, sample if model.n_nodes else None, self.kind, effort)
+        task = partial(_match_run, model, sample if model.n_nodes else None, self, effort)
         places, scores = map(
             np.concatenate, zip(*parallel_map(task, runs, self.n_jobs), strict=True)
         )
@@ -81,7 +80,7 @@ class Matcher:
 def _match_run(
     model: Parameters,
     sample: Sample | None,
-    kind: str,
+    matcher: Matcher,
     effort: Effort,
     run: tuple[Batch, np.ndarray],
 ) -> Matches:
@@ -99,11 +98,12 @@ def _match_run(
         pairs,
         own,
         effort,
-        workspace.beliefs(terms, len(pairs.ends), m, n_edges) if kind == "belief" else None,
-        workspace.graduated(terms, m, n_edges) if kind == "graduated" else None,
+        workspace.beliefs(terms, len(pairs.ends), m, n_edges) if matcher.kind == "belief" else None,
+        workspace.graduated(terms, m, n_edges) if matcher.kind == "graduated" else None,
         workspace.board(terms, graphs, m, n_edges, effort.shuffles),
         workspace.search(m, model.n_nodes),
         places,
         scores,
     )
+    matcher.progress.matched(len(graphs))
     return Matches(places, scores)

@@ -7,9 +7,9 @@ import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL, Pairs, Terms
 from fastgm.kernels.lanes import rows
+from fastgm.learning.attributes import safe_log
 from fastgm.learning.batch import Batch, Encoding
 
-_IMPOSSIBLE = 1e-30  # the matcher's stand-in for a probability of 0
 _LIKELY = 0.5  # of the edge density: less likely pairs get no table in the beliefs
 
 
@@ -102,27 +102,19 @@ class Parameters:
             np.where(n_rest > 0, np.minimum((1 - rest) / (1 - density), 1e3), 1).astype(np.float32),
         )
 
-    def log_unlabelled_noise(self, graphs: Batch) -> np.ndarray:
+    def log_background(self, graphs: Batch) -> np.ndarray:
         """The log density of each graph's attributes and edges if every node is external."""
-        packed, total = graphs.packed, np.zeros(len(graphs))
-        for attributes, natural, elements, owner in (
-            (self.encoding.nodes, self.external_natural[0], packed.nodes, graphs.graph_of_node),
-            (self.encoding.edges, self.external_natural[1], packed.edges, graphs.graph_of_edge),
+        node, edge = self.encoding.pooled
+        if np.array_equal(node[1:], self.external_node[1:]) and np.array_equal(
+            edge, self.external_edge
         ):
-            densities = attributes.log_density(natural, elements, np.zeros(1, int))
-            total += np.bincount(owner, densities, len(graphs))
-        n_gaps = graphs.sizes * (graphs.sizes - 1) // 2 - graphs.edge_counts
-        total += graphs.edge_counts * safe_log(self.external_edge_prob)
-        return total + n_gaps * safe_log(1 - self.external_edge_prob)
+            return graphs.pooled_log_density
+        return graphs.log_density(self.external_node, self.external_edge)
 
 
 def log_geometric(counts: np.ndarray, probability: float) -> np.ndarray:
     """The paper's P_k, for the number of external nodes."""
     return safe_log(1 - probability) + counts * safe_log(probability)
-
-
-def safe_log(probability: np.ndarray | float) -> np.ndarray:
-    return np.log(np.maximum(probability, _IMPOSSIBLE))
 
 
 def as_square(cells: np.ndarray, n: int) -> np.ndarray:

@@ -2,14 +2,17 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.attributes import Attributes
-from fastgm.learning.batch import Encoding
+from fastgm.learning.batch import Batch, Encoding
 from fastgm.learning.families import LEAST_PROBABILITY
+from fastgm.learning.limits import MAX_NODES
 from fastgm.learning.parameters import Parameters, as_square, log_geometric
 
 _EDGE_STRENGTH = 0.7
@@ -41,6 +44,13 @@ class Prior(ABC):
         """The paper sends the correspondences for free."""
         return 0.0
 
+    def tuned(self, alignments: Sequence[Alignment]) -> "Prior":
+        """The prior with whatever it learns from the data."""
+        return self
+
+    def size_limit(self, graphs: Batch) -> int:
+        return MAX_NODES
+
     def n_free(self, n: int) -> int:
         """The paper's D: 3 C(n, 2) + n + 1 for one weight."""
         return 1 + n * self.encoding.nodes.n_free + math.comb(n, 2) * self.encoding.edges.n_free
@@ -53,6 +63,10 @@ class Jeffreys(Prior):
     """The paper's estimator: maximum likelihood, held away from 0 and 1."""
 
     counts_shuffles = False
+
+    def size_limit(self, graphs: Batch) -> int:
+        """Below seven graphs the paper's penalty is negative, and would ask for ever more nodes."""
+        return int(graphs.sizes.max())
 
     def node_cells(self, n_graphs: int, sums: np.ndarray) -> np.ndarray:
         return self._cells(self.encoding.nodes, n_graphs, sums)
@@ -78,11 +92,12 @@ class Jeffreys(Prior):
         model, sums, graphs = self.estimate(alignment), alignment.statistics, alignment.graphs
         terms, n = model.terms, alignment.n_nodes
         log_likelihood = (
-            model.log_unlabelled_noise(graphs).sum()
+            model.log_background(graphs).sum()
             + log_geometric(graphs.sizes, model.external_prob).sum()
             + len(graphs) * terms.absent.sum()
             + np.vdot(terms.node[:, :n], sums.node)
-            + (np.vdot(terms.gap[:, :n], sums.together) + np.vdot(terms.edge[..., :n], sums.edge)) / 2
+            + (np.vdot(terms.gap[:, :n], sums.together) + np.vdot(terms.edge[..., :n], sums.edge))
+            / 2
         )
         penalty = self.n_free(n) / 2 * math.log(len(graphs) / (2 * math.pi))
         return float(penalty + self.rounding_cost(n) - log_likelihood)
@@ -101,16 +116,12 @@ class Conjugate(Prior):
 
     counts_shuffles = True
 
-    def __init__(self, encoding: Encoding) -> None:
-        super().__init__(encoding)
-        no_nodes, no_edges = (
-            np.empty((encoding.nodes.width, 0)),
-            np.empty((encoding.edges.width, 0)),
-        )
-        external_node = encoding.nodes.pooled(encoding.mean_size / (encoding.mean_size + 1))
-        self.noise = Parameters(
-            encoding, no_nodes, no_edges, external_node, encoding.edges.pooled(encoding.density)
-        )
+    def tuned(self, alignments: Sequence[Alignment]) -> "Conjugate":
+        """Empirical Bayes: the prior variances that suit the aligned cells best."""
+        node = np.hstack([alignment.statistics.node for alignment in alignments])
+        edge = np.hstack([a.statistics.edge[:, _upper_cells(a.n_nodes)] for a in alignments])
+        nodes, edges = self.encoding.nodes.tuned(node), self.encoding.edges.tuned(edge)
+        return Conjugate(replace(self.encoding, nodes=nodes, edges=edges))
 
     def node_cells(self, n_graphs: int, sums: np.ndarray) -> np.ndarray:
         return self._cells(self.encoding.nodes, (sums[0] + 0.5) / (n_graphs + 1), sums)
@@ -123,11 +134,11 @@ class Conjugate(Prior):
     def estimate(self, alignment: Alignment) -> Parameters:
         sums, n_graphs = alignment.statistics, len(alignment.graphs)
         n_external = alignment.external_counts.sum()
-        external_node = self.noise.external_node.copy()
+        external_node = self.encoding.pooled[0].copy()
         external_node[0] = (n_external + 0.5) / (n_external + n_graphs + 1)
         node = self.node_cells(n_graphs, sums.node)
         edge = self.edge_cells(sums.together, sums.edge)
-        return Parameters(self.encoding, node, edge, external_node, self.noise.external_edge)
+        return Parameters(self.encoding, node, edge, external_node, self.encoding.pooled[1])
 
     def length(self, alignment: Alignment) -> float:
         graphs, n = alignment.graphs, alignment.n_nodes
@@ -137,7 +148,7 @@ class Conjugate(Prior):
             + self.rounding_cost(n)
             + self.external_code(alignment.external_counts.sum(), len(graphs))
             + self.shuffle_code(alignment)
-            - self.noise.log_unlabelled_noise(graphs).sum()
+            - graphs.pooled_log_density.sum()
             - node.sum()
             - pair.sum() / 2
         )

@@ -1,17 +1,33 @@
 """The kernels' work arrays: allocated once for a run of graphs, never for each match."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from fastgm.graph import Graph
 from fastgm.kernels.arrays import Terms
 from fastgm.kernels.energy import Graduated, Ratios, Slopes
 from fastgm.kernels.lanes import rows
 from fastgm.kernels.messages import Beliefs
 from fastgm.kernels.moves import Board
 from fastgm.kernels.search import Search
-from fastgm.learning.batch import Batch
+from fastgm.learning.batch import Batch, Encoding
 from fastgm.learning.limits import check_memory
 
-MAX_DEGREE = 10
+_MOST_MESSAGES, _FEWEST_MESSAGES = 10, 3  # a node; dense models get few, to keep the tables small
+_TABLE_BUDGET = 32e6  # entries
+_COPIES_OF_CELLS = 12  # sums, parameters, terms and their temporaries
+
+
+def check_fit_memory(
+    graphs: Sequence[Graph], encoding: Encoding, n_nodes: int | None, matcher: str
+) -> None:
+    """Refuse a fit whose model, as large as its largest graph, would not fit in memory."""
+    m, n_edges = max(graph.n_nodes for graph in graphs), max(graph.n_edges for graph in graphs)
+    n = max(m, n_nodes or 0)
+    tables = _belief_bytes(n, n_edges, m, n_edges) if matcher == "belief" else 4 * n * n * n_edges
+    cells = _COPIES_OF_CELLS * 8 * (encoding.edges.width * n + encoding.nodes.width) * n
+    check_memory(tables + cells, f"Fitting graphs of up to {m} nodes and {n_edges} edges")
 
 
 def board(terms: Terms, graphs: Batch, m: int, n_edges: int, shuffles: bool) -> Board:
@@ -52,9 +68,12 @@ def search(m: int, n: int) -> Search:
 
 
 def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int) -> Beliefs:
-    n, n_chosen = len(terms.absent), min(n_edges, MAX_DEGREE * m)
-    n_floats = (n_pairs + 4 * n) * n_chosen + 3 * n * m
-    check_memory(4 * n_floats, f"Matching {m} nodes and {n_edges} edges to a model of {n} nodes")
+    n = len(terms.absent)
+    n_chosen = min(n_edges, _max_degree(n, n_pairs) * m)
+    check_memory(
+        _belief_bytes(n, n_pairs, m, n_edges),
+        f"Matching {m} nodes and {n_edges} edges to a model of {n} nodes",
+    )
     return Beliefs(
         unary=_singles(n, m),
         logit=_singles(n, m),
@@ -75,7 +94,7 @@ def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int) -> Beliefs:
         price=_singles(n),
         by_graph_node=_singles(3, m),
         by_model_node=_singles(2, n),
-        max_degree=MAX_DEGREE,
+        max_degree=_max_degree(n, n_pairs),
     )
 
 
@@ -102,6 +121,14 @@ def slopes(m: int, n: int) -> Slopes:
     return Slopes(
         np.empty((m, n)), np.empty(n), np.empty((m, n)), np.empty((m, m), bool), np.empty(n)
     )
+
+
+def _max_degree(n: int, n_pairs: int) -> int:
+    return int(min(max(_TABLE_BUDGET / (n * n_pairs + 1), _FEWEST_MESSAGES), _MOST_MESSAGES))
+
+
+def _belief_bytes(n: int, n_pairs: int, m: int, n_edges: int) -> int:
+    return 4 * ((n_pairs + 4 * n) * min(n_edges, _max_degree(n, n_pairs) * m) + 7 * n * m)
 
 
 def _singles(*shape: int) -> np.ndarray:

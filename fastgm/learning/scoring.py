@@ -1,0 +1,59 @@
+"""Score graphs under many models, spending effort only on the models that could win."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fastgm.learning.batch import Batch
+from fastgm.learning.matcher import PATIENCE, Matcher
+from fastgm.learning.parameters import Parameters, log_geometric
+from fastgm.parallel import parallel_map
+
+_QUICK_PATIENCE = 0.2
+_MARGIN = 10.0  # nats behind the best, plus one for each node, that a quick match may be wrong by
+
+
+class Scores(NamedTuple):
+    """Arrays of shape (graphs, models)."""
+
+    largest_term: np.ndarray  # of log P(g | G)
+    with_twins: np.ndarray  # also counting the equal terms that swapping twins gives
+
+
+def score_models(
+    matcher: Matcher, models: Sequence[Parameters], graphs: Batch, known: np.ndarray | None = None
+) -> Scores:
+    """Match quickly to every model, then thoroughly to those near each graph's best.
+
+    Entries of `known` that are not NaN are taken as they are.
+    """
+    scores = np.full((2, len(graphs), len(models)), np.nan if known is None else known)
+    chosen = unknown = np.isnan(scores[0])
+    for patience in (_QUICK_PATIENCE, PATIENCE)[len(models) == 1 :]:
+        numbers = np.flatnonzero(chosen.any(axis=0))
+        tasks = [(models[number], np.flatnonzero(chosen[:, number])) for number in numbers]
+        results = parallel_map(partial(_score, matcher, graphs, patience), tasks, matcher.n_jobs)
+        for number, result in zip(numbers, results, strict=True):
+            scores[:, chosen[:, number], number] = result
+        chosen = unknown & (scores[1] >= (scores[1].max(axis=1) - _MARGIN - graphs.sizes)[:, None])
+    return Scores(*scores)
+
+
+def noise_scores(graphs: Batch) -> np.ndarray:
+    """log P(g) under the model with no nodes, which knows only what was pooled."""
+    external_prob = graphs.encoding.pooled[0][0, 0]
+    return graphs.pooled_log_density + log_geometric(graphs.sizes, external_prob)
+
+
+def _score(
+    matcher: Matcher, graphs: Batch, patience: float, task: tuple[Parameters, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    model, members = task
+    some = graphs if len(members) == len(graphs) else graphs.take(members)
+    places, scores = matcher.match(model, some, patience=patience)
+    scores += model.log_background(graphs)[members]
+    every_place = graphs.all_external()
+    every_place[graphs.node_rows(members)] = places
+    return scores, scores + graphs.twin_credit(every_place)[members]
