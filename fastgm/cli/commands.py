@@ -107,14 +107,18 @@ def align(arguments: Namespace) -> None:
 
 def sample(arguments: Namespace) -> None:
     estimator = _load(arguments.model)
-    graphs, origins = estimator.sample(arguments.n_graphs, random_state=arguments.random_state)
-    labels = origins if hasattr(estimator, "predict") else None
+    rng = np.random.default_rng(arguments.random_state)
+    if hasattr(estimator, "classes_"):
+        classes = rng.choice(len(estimator.classes_), arguments.n_graphs, p=estimator.class_prior_)
+        graphs = [estimator.models_[index].sample(1, rng)[0][0] for index in classes]
+        labels = estimator.classes_[classes]
+    else:
+        graphs, labels = estimator.sample(arguments.n_graphs, rng)[0], None
     if "output" in arguments:
-        _check_output(arguments.output, arguments.model, may_be_folder=True)
         write_graphs(graphs, arguments.output, labels)
         _note(f"Wrote {len(graphs)} graphs to {arguments.output}")
-        return
-    write_rows(sys.stdout, table_rows(graphs, labels))
+    else:
+        write_rows(sys.stdout, table_rows(graphs, labels))
 
 
 def plot(arguments: Namespace) -> None:
@@ -184,23 +188,20 @@ def _read_for(estimator: Any, arguments: Namespace) -> tuple[list[Graph], np.nda
 
 
 def _fitted_names(estimator: Any) -> dict[str, tuple[str, ...]]:
-    encoding = estimator._encoding
+    encoding = next(iter(_models(estimator).values())).parameters_.encoding
     return encoding.nodes.names | encoding.edges.names
 
 
 def _build(kind: Any, arguments: Namespace) -> Any:
-    learning = _given(arguments, *_LEARNING_FLAGS, "n_jobs")
-    for name in learning.keys() - kind().get_params().keys():
-        raise ValueError(f"{name}=... does not apply to a {kind.__name__}: leave it out.")
-    return kind(**learning, **_attribute_flags(arguments))
+    return kind(**_given(arguments, *_LEARNING_FLAGS, "n_jobs"), **_attribute_flags(arguments))
 
 
-def _check_output(output: str, source: str, may_be_folder: bool = False) -> None:
+def _check_output(output: str, source: str) -> None:
     """Fail before the work, not after it."""
     path = Path(output)
     if not path.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(path.parent))
-    if path.is_dir() and not may_be_folder:
+    if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, "Is a folder; name a file", output)
     if not os.access(path.parent, os.W_OK):
         raise PermissionError(errno.EACCES, "The folder is not writable", str(path.parent))
@@ -253,7 +254,8 @@ def _models(estimator: Any, only: str | None = None) -> dict[str, Any]:
 
 
 def _print_estimator(estimator: Any) -> None:
-    print(f"{type(estimator).__name__} of {describe_choice(_fitted_names(estimator))}")
+    print(f"kind: {type(estimator).__name__}")
+    print(f"fitted on: {describe_choice(_fitted_names(estimator))}")
     for name, model in _models(estimator).items():
         print(f"{printable(name)}: {describe_model(model)}")
 

@@ -51,7 +51,7 @@ def describe_model(model: Any) -> str:
     """The size of a GraphModel, and how much of it a typical graph shows."""
     usual = model.node_prob_ > 0.5
     n_edges = np.count_nonzero(np.triu(model.edge_prob_[np.ix_(usual, usual)] > 0.5, k=1))
-    return f"{model.n_nodes_} nodes; most graphs show {usual.sum()} of them and {n_edges} edges"
+    return f"nodes {model.n_nodes_} (usually present: {usual.sum()}), usual edges {n_edges}"
 
 
 def _count_edges(raw: RawGraph) -> int:

@@ -14,6 +14,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(Path(path).parent))
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        raise ValueError(f"{path} is a device or a pipe, and cannot be replaced: name a file.")
     with TemporaryDirectory(prefix=".fastgm-", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         yield draft

@@ -1,4 +1,5 @@
 import csv
+import os
 
 import networkx as nx
 import numpy as np
@@ -114,6 +115,14 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, write, monkeypatch):
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
     write_graphs([Graph(1, [])], path)
     assert read_graphs(path)[0][0].n_nodes == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "t.csv")
+    with pytest.raises(ValueError, match="pipe"):
+        write_graphs([Graph(1, [])], tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").is_fifo()
 
 
 def test_targets(tmp_path):
