@@ -79,7 +79,7 @@ def _draw(
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 5.8), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=(2, 3))
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=(2, 3))[:, 0]
     top.suptitle("Glyphs of unseen fonts, each matched to its likeliest model", size="medium")
     models = mixture.components_
     for ax, font in zip(top.subplots(1, len(TEST_FONTS)), TEST_FONTS, strict=True):
