@@ -4,11 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastgm.classifier import GraphClassifier
     from fastgm.convert import as_graph
     from fastgm.graph import Graph
+    from fastgm.io import read_graphs, write_graphs
+    from fastgm.mixture import GraphMixture
+    from fastgm.model import GraphModel
+    from fastgm.persistence import load, save
 
 __version__ = "0.1.0"
-__all__ = ["Graph", "as_graph"]
+__all__ = [
+    "Graph",
+    "GraphClassifier",
+    "GraphMixture",
+    "GraphModel",
+    "as_graph",
+    "load",
+    "read_graphs",
+    "save",
+    "write_graphs",
+]
 
 # Names load on first use, so that `fastgm --help` does not wait for Numba and scikit-learn.
 _HOMES = {

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from fastgm.checks import check_choice
 from fastgm.estimator import GraphEstimator, count_or_auto, generator
 from fastgm.learning.batch import Batch
 from fastgm.learning.calibration import Calibration
@@ -26,7 +27,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
     n_components : "auto" or int
         Components a class. "auto" gives one wherever the data supports no more.
     calibrate : "auto" or bool
-        Fit the class probabilities on training graphs that are left out in turn. Where it helps
+        Fit the class probabilities on training graphs that are held out in turn. Where it helps
         them, this also weighs in the graph's size and its most similar training graphs, which the
         classifier then keeps. False is Bayes' rule on the raw scores, and so is "auto" under the
         paper's prior.
@@ -61,8 +62,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         graphs = self._graphs(graphs)
         names, classes = _encode_classes(y, len(graphs))
         wanted = count_or_auto("n_components", self.n_components, 1, len(graphs))
-        if self.calibrate not in ("auto", True, False):
-            raise ValueError(f"calibrate={self.calibrate!r} is not valid: give 'auto' or a bool.")
+        check_choice("calibrate", self.calibrate, ("auto", True, False))
         calibrate = self.prior == "conjugate" if self.calibrate == "auto" else self.calibrate
         rng = generator(self.random_state)
 
@@ -82,6 +82,9 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
             GraphMixture(self.n_components, **options)._adopt(learner, components)
             for components in mixtures
         ]
+        for mixture, components in zip(self.models_, mixtures, strict=True):
+            for model, component in zip(mixture.components_, components, strict=True):
+                model.parameters_ = learner.prior.for_class(component.fit.alignment.by_frequency())
         self.classes_, self.class_prior_ = names, np.bincount(classes) / len(classes)
         self.calibration_ = calibration
         return self
@@ -112,7 +115,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         return models, weights * self.class_prior_[self._owners]
 
     def _log_class_probabilities(self, batch: Batch, scores: np.ndarray) -> np.ndarray:
-        by_class = mix_by_class(scores, self._models()[1], self._owners)
+        by_class = mix_by_class(scores, [mixture.weights_ for mixture in self.models_])
         return self.calibration_.log_probabilities(self._matcher(), batch, by_class)
 
     def _choose_models(self, batch: Batch) -> np.ndarray:

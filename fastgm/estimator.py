@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from fastgm.checks import check_choice, check_count
 from fastgm.convert import as_graphs
 from fastgm.graph import Graph
 from fastgm.learning.batch import Batch, Encoding
@@ -84,9 +84,7 @@ class GraphEstimator(BaseEstimator, ABC):
         self, n_graphs: int = 1, random_state: RandomState = None
     ) -> tuple[list[Graph], list[np.ndarray]]:
         """Draw graphs in shuffled node order, with their correspondences."""
-        check_is_fitted(self)
-        if not isinstance(n_graphs, Integral) or n_graphs < 0:
-            raise ValueError(f"n_graphs={n_graphs!r} is not valid: give a whole number from 0.")
+        check_count("n_graphs", n_graphs)
         rng, (models, weights) = generator(random_state), self._models()
         choice = rng.choice(len(models), n_graphs, p=weights) if len(models) > 1 else [0] * n_graphs
         samples = [sample_graph(models[number], rng) for number in choice]
@@ -115,19 +113,20 @@ class GraphEstimator(BaseEstimator, ABC):
         return logsumexp(self._scores(batch).largest_term + np.log(self._models()[1]), axis=1)
 
     def _graphs(self, graphs: Any) -> list[Graph]:
-        return as_graphs(graphs, AttributeOptions.of(self))
+        return as_graphs(graphs, AttributeOptions.of(self), MAX_NODES)
 
     def _pack(self, graphs: Any) -> Batch:
-        check_is_fitted(self)
+        self._check_options()
         return self._models()[0][0].encoding.pack(self._graphs(graphs))
 
     def _matcher(self) -> Matcher:
-        return Matcher(_choice("matcher", self.matcher, ROUNDS), self.n_jobs)
+        return Matcher(self.matcher, self.n_jobs)
 
     def _check_options(self) -> None:
-        _choice("prior", self.prior, PRIORS)
-        _choice("matcher", self.matcher, ROUNDS)
-        _choice("verbose", self.verbose, ("auto", True, False))
+        check_choice("prior", self.prior, list(PRIORS))
+        check_choice("matcher", self.matcher, list(ROUNDS))
+        if self.verbose not in (0, 1):
+            check_choice("verbose", self.verbose, ("auto", True, False))
         thread_count(self.n_jobs)
 
     def _prepare(
@@ -167,9 +166,3 @@ def generator(random_state: RandomState) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):  # it cannot spawn streams
         random_state = int(random_state.randint(2**31 - 1))
     return np.random.default_rng(random_state)
-
-
-def _choice(name: str, value: Any, choices: Any) -> Any:
-    if value not in tuple(choices):
-        raise ValueError(f"{name}={value!r} is not valid: choose from {tuple(choices)}.")
-    return value

@@ -8,9 +8,10 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from fastgm.estimator import GraphEstimator, count_or_auto, generator
-from fastgm.learning.clustering import Component, cluster, mixture_length
+from fastgm.learning.clustering import cluster
 from fastgm.learning.em import Learner
 from fastgm.learning.parameters import Parameters
+from fastgm.learning.partition import Component, mixture_length
 from fastgm.model import GraphModel
 from fastgm.progress import progress_bar
 
@@ -88,5 +89,5 @@ class GraphMixture(GraphEstimator):
         self.labels_ = np.empty(counts.sum(), np.int64)
         for number, component in enumerate(components):
             self.labels_[component.members] = number
-        self.message_length_ = mixture_length([component.fit for component in components])
+        self.message_length_ = mixture_length(components)
         return self

@@ -83,7 +83,7 @@ class GraphModel(TransformerMixin, Readout, GraphEstimator):
             learner = learner.suited_to(batch)
             draft = learner.draft(batch, rng)
             learner = learner.tuned([draft])
-            return self._adopt(learner, learner.refine(draft, rng))
+            return self._adopt(learner, learner.scan_sizes(learner.refine(draft, rng), rng))
 
     @classmethod
     def from_parameters(
@@ -166,7 +166,7 @@ class GraphModel(TransformerMixin, Readout, GraphEstimator):
 
     def _adopt(self, learner: Learner, fit: Fit) -> Self:
         """Take over a fit, with the most frequent nodes first."""
-        alignment = fit.alignment.keeping(np.argsort(-fit.alignment.counts, kind="stable"))
+        alignment = fit.alignment.by_frequency()
         self.parameters_ = learner.prior.estimate(alignment)
         self.message_length_ = fit.length
         self.order_search_ = dict(sorted((fit.lengths | {alignment.n_nodes: fit.length}).items()))

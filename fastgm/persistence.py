@@ -1,4 +1,4 @@
-"""Save and load fitted estimators: one zip of arrays and JSON, described in docs/saved-models.md."""
+"""Save and load fitted estimators as one zip of arrays and JSON: see docs/saved-models.md."""
 
 import json
 import os

@@ -15,6 +15,7 @@ from fastgm.kernels.arrays import Elements, Packed
 from fastgm.learning.attributes import Attributes
 from fastgm.learning.batch import Batch, Encoding
 from fastgm.learning.calibration import Calibration
+from fastgm.learning.exemplars import Exemplars
 from fastgm.learning.families import Categorical, Family, Gaussian
 from fastgm.learning.parameters import Parameters
 from fastgm.mixture import GraphMixture
@@ -109,9 +110,9 @@ def _describe_classifier(classifier: GraphClassifier) -> Record:
         "calibration": _fields(calibration, _CALIBRATION),
     }
     if calibration.exemplars is not None:
-        packed = calibration.exemplars.packed
+        packed = calibration.exemplars.graphs.packed
         record["exemplars"] = {
-            "classes": calibration.exemplar_classes,
+            "classes": calibration.exemplars.classes,
             **packed._asdict(),
             "nodes": packed.nodes._asdict(),
             "edges": packed.edges._asdict(),
@@ -126,8 +127,7 @@ def _rebuild_classifier(classifier: GraphClassifier, record: Record, encoding: E
     classifier.models_ = [_rebuild(mixture, encoding) for mixture in record["models"]]
     classifier.calibration_ = Calibration(
         **record["calibration"],
-        exemplars=kept and _rebuild_batch(kept, encoding),
-        exemplar_classes=kept and kept["classes"],
+        exemplars=kept and Exemplars(_rebuild_batch(kept, encoding), kept["classes"]),
     )
     return classifier
 

@@ -131,6 +131,7 @@ def test_without_axes_a_figure_is_made():
     ],
 )
 def test_bad_input_is_refused_before_a_figure_opens(call, message):
+    open_before = plt.get_fignums()
     with pytest.raises(ValueError, match=message):
         call()
-    assert not plt.get_fignums()
+    assert plt.get_fignums() == open_before

@@ -1,6 +1,16 @@
 """Fast solvers on plain arrays, under the signatures that other code already calls."""
 
 from fastgm.backend.linear import hungarian, sinkhorn
+from fastgm.backend.paper import ThetaTables, differential, energy, project, theta_tables
 from fastgm.backend.quadratic import quadratic_assignment
 
-__all__ = ["hungarian", "quadratic_assignment", "sinkhorn"]
+__all__ = [
+    "ThetaTables",
+    "differential",
+    "energy",
+    "hungarian",
+    "project",
+    "quadratic_assignment",
+    "sinkhorn",
+    "theta_tables",
+]

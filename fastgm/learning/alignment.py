@@ -68,6 +68,9 @@ class Alignment:
         number[nodes] = np.arange(len(nodes))
         return self.moved(number[self.places], len(nodes))
 
+    def by_frequency(self) -> "Alignment":
+        return self.keeping(np.argsort(-self.counts, kind="stable"))
+
     def promoting(self, rows: np.ndarray) -> "Alignment":
         """Give each listed external node a new model node."""
         places = self.places.copy()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fastgm.kernels.arrays import Elements
 from fastgm.learning.families import Categorical, Family, Gaussian
 
 _TUNING_CELLS = 2000
+_BLEND = 10  # elements that the pooled distribution counts for
 _IMPOSSIBLE = 1e-30  # the matcher's stand-in for a probability of 0
 
 
@@ -113,7 +114,16 @@ class Attributes:
         }
         return Attributes(self.names, families)
 
-    def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def blended(self, cell: np.ndarray, elements: Elements, chosen: np.ndarray) -> np.ndarray:
+        """`cell`, with its attributes between the pooled ones and those of the chosen elements."""
+        columns, values = elements.column[chosen].ravel(), elements.value[chosen].ravel()
+        sums = np.bincount(columns, values, self.width)[:, None] + _BLEND * self.pooled(1)
+        cell = cell.copy()
+        for family, _, _, rows in self.blocks:
+            cell[rows] = family.maximum_likelihood(sums[0], sums[rows])
+        return cell
+
+    def sample(self, parameters: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
         """One draw for each cell, by role."""
         drawn = {}
         for role in self.families:
@@ -139,7 +149,7 @@ def gather(
             continue
         values, has = getattr(graph, role), graph.attribute_names.get(role, ())
         # Columns without names of their own are taken by position.
-        if has == names or has == unnamed or (names == unnamed and len(has) == len(names)):
+        if has in (names, unnamed) or (names == unnamed and len(has) == len(names)):
             tables.append(values.reshape(len(values), -1))
         elif set(names) <= set(has):
             tables.append(values.reshape(len(values), -1)[:, [has.index(name) for name in names]])

@@ -10,7 +10,6 @@ from scipy.special import gammaln
 from fastgm.graph import EDGE_ROLES, NODE_ROLES, Graph
 from fastgm.kernels.arrays import EXTERNAL, Elements, Packed
 from fastgm.learning.attributes import Attributes, safe_log
-from fastgm.learning.limits import check_graph_sizes
 from fastgm.learning.twins import first_twins
 
 
@@ -25,7 +24,6 @@ class Encoding:
 
     @classmethod
     def pool(cls, graphs: Sequence[Graph]) -> "Encoding":
-        check_graph_sizes(graphs)
         n_edges = sum(graph.n_edges for graph in graphs)
         n_pairs = sum(graph.n_nodes * (graph.n_nodes - 1) // 2 for graph in graphs)
         return cls(
@@ -42,7 +40,6 @@ class Encoding:
         return self.nodes.pooled(external_prob), self.edges.pooled(self.density)
 
     def pack(self, graphs: Sequence[Graph]) -> "Batch":
-        check_graph_sizes(graphs)
         node_start = _starts([graph.n_nodes for graph in graphs])
         edge_start = _starts([len(graph.edges) for graph in graphs])
         ends = np.concatenate([graph.edges for graph in graphs], dtype=np.uint32, casting="unsafe")

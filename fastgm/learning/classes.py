@@ -1,19 +1,24 @@
-"""Learn a mixture for each class, and score the training graphs as if each were new."""
+"""Learn a mixture for each class, and score training graphs as if they were new."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import logsumexp
 
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.batch import Batch
-from fastgm.learning.clustering import Component, learn_mixture, some_of
-from fastgm.learning.em import Learner
-from fastgm.learning.leave_out import Sample
+from fastgm.learning.clustering import improve_partition
+from fastgm.learning.em import HANDFUL, Learner
+from fastgm.learning.partition import Component, refine_each
 from fastgm.learning.scoring import score_models
 from fastgm.parallel import parallel_map
 
+_FOLDS = 5
 _HELD_OUT = 1000  # graphs are plenty for three weights
-_SMALLEST_CLASS = 3  # to leave a graph out of
+_SMALLEST_CLASS = 3  # to hold a graph out of
+_FORGETTING_ROUNDS = 2
 
 
 def learn_classes(
@@ -40,45 +45,33 @@ def held_out_scores(
     mixtures: list[list[Component]],
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some training graphs, and their scores by class with their own statistics taken out."""
-    held_out = some_of(
-        np.flatnonzero(np.bincount(classes)[classes] >= _SMALLEST_CLASS), _HELD_OUT, rng
-    )
-    if not len(held_out):
-        return held_out, np.empty((0, len(mixtures)))
-    owned = [(c, component) for c, mixture in enumerate(mixtures) for component in mixture]
-    models = [learner.prior.estimate(component.fit.alignment) for _, component in owned]
-    counts = np.tile([float(len(component.members)) for _, component in owned], (len(held_out), 1))
-    own_scores = np.full(counts.shape, np.nan)
-    for number, (c, component) in enumerate(owned):
-        members = np.flatnonzero(classes == c)[component.members]
-        chosen = np.flatnonzero(np.isin(members, held_out))
-        if len(chosen):
-            whole, part = component.fit.alignment, component.fit.alignment.of(chosen)
-            sample = Sample.of(learner.prior, whole)
-            places, found = learner.matcher.match(
-                models[number], part.graphs, part.places, sample=sample, patience=0
-            )
-            rows = held_out.searchsorted(members[chosen])
-            found += part.graphs.twin_credit(places) + models[number].log_background(part.graphs)
-            own_scores[rows, number] = found
-            counts[rows, number] -= 1
-    scores = score_models(learner.matcher, models, graphs.take(held_out), own_scores).with_twins
-    return held_out, mix_by_class(scores, counts, np.array([c for c, _ in owned]))
+    """Some training graphs, and their scores by class under models that have forgotten them.
+
+    Taking out a graph's own statistics is not enough, because the other graphs' correspondences
+    have adapted to it. So a fifth of each class leaves at a time, and EM runs again without it.
+    """
+    rank = np.lexsort((rng.random(len(classes)), classes)).argsort()
+    n_folds = max(_FOLDS, len(classes) // _HELD_OUT)
+    fold = np.where(np.bincount(classes)[classes] >= _SMALLEST_CLASS, rank % n_folds, -1)
+    used = np.unique(fold[fold >= 0])[: -(-_HELD_OUT * n_folds // len(classes))]
+    folds = [np.flatnonzero(fold == number) for number in used]
+    score = partial(_score_fold, learner, graphs, classes, mixtures)
+    tasks = zip(folds, rng.spawn(len(folds)), strict=True)
+    scores = parallel_map(score, tasks, learner.matcher.n_jobs)
+    if not folds:
+        return np.empty(0, int), np.empty((0, len(mixtures)))
+    return np.concatenate(folds), np.vstack(scores)
 
 
-def mix_by_class(scores: np.ndarray, weights: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """Combine (graphs, components) scores into (graphs, classes)."""
-    weights = np.broadcast_to(weights, scores.shape)
-    peak = np.maximum.reduceat(
-        np.where(weights > 0, scores, -np.inf),
-        first := np.flatnonzero(np.diff(owners, prepend=-1)),
-        axis=1,
+def mix_by_class(scores: np.ndarray, weights: Sequence[np.ndarray]) -> np.ndarray:
+    """Combine (graphs, components) scores into (graphs, classes), given each class's weights."""
+    parts = np.split(scores, np.cumsum([len(shares) for shares in weights])[:-1], axis=1)
+    return np.column_stack(
+        [
+            part[:, 0] if len(shares) == 1 else logsumexp(part + np.log(shares), axis=1)
+            for part, shares in zip(parts, weights, strict=True)
+        ]
     )
-    total = np.add.reduceat(
-        weights * np.exp(np.minimum(scores - peak[:, owners], 0)), first, axis=1
-    )
-    return peak + np.log(total / np.add.reduceat(weights, first, axis=1))
 
 
 def _draft(learner: Learner, task: tuple[Batch, np.random.Generator]) -> Alignment:
@@ -94,8 +87,28 @@ def _finish(
     learner = learner.suited_to(draft.graphs)
     if learner.lenient:  # a handful of graphs cannot tell how many components they have
         wanted = wanted or 1
-    components = learn_mixture(
-        learner, [Component.whole(learner.refine(draft, rng))], draft.graphs, wanted, rng
-    )
+    whole = Component.whole(learner.refine(draft, rng))
+    components = improve_partition(learner, draft.graphs, [whole], wanted, rng)
     learner.matcher.progress.step()
     return components
+
+
+def _score_fold(
+    learner: Learner,
+    graphs: Batch,
+    classes: np.ndarray,
+    mixtures: list[list[Component]],
+    task: tuple[np.ndarray, np.random.Generator],
+) -> np.ndarray:
+    fold, rng = task
+    models, weights = [], []
+    for number, mixture in enumerate(mixtures):
+        stays = np.isin(np.flatnonzero(classes == number), fold, invert=True)
+        kept = [(part, np.flatnonzero(stays[part.members])) for part in mixture]
+        drafts = [(rows, part.fit.alignment.of(rows)) for part, rows in kept if len(rows)]
+        suited = replace(learner, lenient=len(stays) < HANDFUL)
+        parts = refine_each(suited, drafts, rng, _FORGETTING_ROUNDS)
+        models += [learner.prior.for_class(part.fit.alignment) for part in parts]
+        weights.append(np.array([len(part.members) for part in parts]) / stays.sum())
+    scores = score_models(learner.matcher, models, graphs.take(fold)).with_twins
+    return mix_by_class(scores, weights)

@@ -18,6 +18,7 @@ HANDFUL = 10  # fewer graphs cannot pay for a model, though their owner wants th
 _PILOT = 8  # graphs on which the starts are compared
 _N_STARTS = 2
 _MAX_ROUNDS = 12
+_SCANNED_SIZES = 8
 _PATIENCE = 0.5  # each round matches again, so one match need not be thorough
 _WORTHWHILE = 0.1  # nats a graph; a round that saves less ends the search
 _SEED_QUANTILE = 0.75  # of the sizes: a large graph shows most nodes, the largest many strays
@@ -75,6 +76,20 @@ class Learner:
             noise = self._judge(alignment.keeping(np.empty(0, int)), best.lengths)
             best = noise if noise.cost < best.cost else best
         return best
+
+    def scan_sizes(self, fit: "Fit", rng: np.random.Generator) -> "Fit":
+        """Try a spread of sizes, by births and then by deaths down to none, and keep the best."""
+        if self.n_nodes is not None:
+            return fit
+        grown = self._give_birth(fit.alignment, rng)
+        deaths = weakest_first(self.guide, grown, np.zeros(grown.n_nodes, bool))
+        strongest_first = np.array([node for node, _ in deaths], dtype=int)[::-1]
+        largest = min(int(np.count_nonzero(grown.counts)), self.prior.size_limit(grown.graphs))
+        for size in set(np.linspace(0, largest, _SCANNED_SIZES).round().astype(int).tolist()):
+            other = self._judge(grown.keeping(strongest_first[:size]), fit.lengths)
+            if other.cost < fit.cost and not self.lenient and other.alignment.counts.all():
+                fit = other
+        return fit
 
     def _rematch(self, alignment: Alignment) -> Matches:
         """The E-step: match every graph to the model of the others."""

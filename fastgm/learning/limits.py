@@ -1,9 +1,6 @@
 """Sizes that are refused before any work is done."""
 
 import os
-from collections.abc import Sequence
-
-from fastgm.graph import Graph, title
 
 MAX_NODES = 3000
 # Half of the machine's memory; Windows has no sysconf.
@@ -12,15 +9,6 @@ MAX_BYTES = (
     if hasattr(os, "sysconf")
     else 8 * 2**30
 )
-
-
-def check_graph_sizes(graphs: Sequence[Graph]) -> None:
-    for index, graph in enumerate(graphs):
-        if graph.n_nodes > MAX_NODES:
-            raise ValueError(
-                f"{title(graph.name, index)} has {graph.n_nodes} nodes, and the limit is "
-                f"{MAX_NODES} a graph. Coarsen it, or split it into parts."
-            )
 
 
 def check_memory(n_bytes: float, job: str) -> None:

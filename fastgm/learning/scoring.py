@@ -12,7 +12,7 @@ from fastgm.learning.parameters import Parameters, log_geometric
 from fastgm.parallel import parallel_map
 
 _QUICK_PATIENCE = 0.2
-_MARGIN = 10.0  # nats behind the best, plus one for each node, that a quick match may be wrong by
+_MARGIN = 3.0  # nats, plus half a nat for each node, by which a quick match may fall short
 
 
 class Scores(NamedTuple):
@@ -22,22 +22,17 @@ class Scores(NamedTuple):
     with_twins: np.ndarray  # also counting the equal terms that swapping twins gives
 
 
-def score_models(
-    matcher: Matcher, models: Sequence[Parameters], graphs: Batch, known: np.ndarray | None = None
-) -> Scores:
-    """Match quickly to every model, then thoroughly to those near each graph's best.
-
-    Entries of `known` that are not NaN are taken as they are.
-    """
-    scores = np.full((2, len(graphs), len(models)), np.nan if known is None else known)
-    chosen = unknown = np.isnan(scores[0])
+def score_models(matcher: Matcher, models: Sequence[Parameters], graphs: Batch) -> Scores:
+    """Match quickly to every model, then thoroughly to those near each graph's best."""
+    scores = np.empty((2, len(graphs), len(models)))
+    chosen = np.ones(scores.shape[1:], bool)
     for patience in (_QUICK_PATIENCE, PATIENCE)[len(models) == 1 :]:
-        numbers = np.flatnonzero(chosen.any(axis=0))
+        numbers = np.flatnonzero(chosen.any(axis=0)).tolist()
         tasks = [(models[number], np.flatnonzero(chosen[:, number])) for number in numbers]
         results = parallel_map(partial(_score, matcher, graphs, patience), tasks, matcher.n_jobs)
         for number, result in zip(numbers, results, strict=True):
             scores[:, chosen[:, number], number] = result
-        chosen = unknown & (scores[1] >= (scores[1].max(axis=1) - _MARGIN - graphs.sizes)[:, None])
+        chosen = scores[1] >= (scores[1].max(axis=1) - _MARGIN - graphs.sizes / 2)[:, None]
     return Scores(*scores)
 
 

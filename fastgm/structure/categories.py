@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastgm.checks import check_choice
 from fastgm.graph import Graph
 from fastgm.kernels.structure.counting import Columns, number_integers
-from fastgm.structure.checks import check_choice
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fastgm.checks import check_choice, check_size
 from fastgm.kernels.structure.labelling import Field, best_labels
 from fastgm.structure.alternation import LABEL_BUDGET
 from fastgm.structure.categories import encode, refuse_many_states
-from fastgm.structure.checks import check_choice, check_size
 from fastgm.structure.pseudolikelihood import Layout, Objective, Rows
 
 MAX_STATES = 100  # of one label

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc, entr
 
+from fastgm.checks import check_choice
 from fastgm.kernels.structure import counting
 from fastgm.kernels.structure.counting import BitPlanes, Columns
 from fastgm.structure.categories import encode
-from fastgm.structure.checks import check_choice
 
 TESTS = ("g", "chi2")
 MAX_COLUMNS = 10_000

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastgm.graph import Graph
-from fastgm.structure.alternation import make_problem
-from fastgm.structure.checks import (
+from fastgm.checks import (
     check_choice,
     check_count,
     check_size,
     number_array,
     refuse_entries,
 )
+from fastgm.graph import Graph
+from fastgm.structure.alternation import make_problem
 from fastgm.structure.linear_program import MAX_PROGRAM_STATES
 from fastgm.structure.search import Search
 

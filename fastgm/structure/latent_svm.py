@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
+from fastgm.checks import check_choice, check_count, check_size
 from fastgm.graph import Graph
 from fastgm.structure.alternation import (
     LABEL_BUDGET,
@@ -20,7 +21,6 @@ from fastgm.structure.alternation import (
     label_step,
     make_problem,
 )
-from fastgm.structure.checks import check_choice, check_count, check_size
 from fastgm.structure.cutting_planes import Contest, CuttingPlanes
 from fastgm.structure.joint import METHODS, check_problem_size, run_method
 from fastgm.structure.scenes import (

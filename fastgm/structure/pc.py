@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fastgm.checks import check_choice, check_count, check_size
 from fastgm.graph import Graph
 from fastgm.structure.categories import encode
-from fastgm.structure.checks import check_choice, check_count, check_size
 from fastgm.structure.independence import TESTS, pair_statistics, pvalue, stratified_statistic
 
 Pair = tuple[Hashable, Hashable]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastgm.checks import check_count, number_array, refuse_entries
 from fastgm.graph import Graph
 from fastgm.kernels.structure import spanning
 from fastgm.kernels.structure.regions import count_contacts
-from fastgm.structure.checks import check_count, number_array, refuse_entries
 
 MAX_GRID_EDGES = 200_000_000
 _MAX_UNROLLED_AXES = 3

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
+from fastgm.checks import number_array, refuse_entries
 from fastgm.convert import AttributeOptions, as_graphs
 from fastgm.graph import Graph
-from fastgm.structure.checks import number_array, refuse_entries
 from fastgm.validation import BadValue, label_array
 
 _SCENES_TO_CHOOSE_DISTANCE = 500

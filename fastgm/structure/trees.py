@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
+from fastgm.checks import check_choice, check_count, check_size
 from fastgm.graph import Graph
 from fastgm.kernels.structure.counting import BitPlanes, Columns
 from fastgm.structure.categories import Schema, encode, refuse_many_states
-from fastgm.structure.checks import check_choice, check_count, check_size
 from fastgm.structure.independence import contingency_table, pair_statistics
 
 MAX_STATES = 2_000

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 
-def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
-    if not (value is None or isinstance(value, str)) or value not in choices:
+def check_choice(name: str, value: object, choices: Sequence[str | bool | None]) -> None:
+    if not (value is None or isinstance(value, str | bool)) or value not in choices:
         raise ValueError(f"{name}={value!r} is not valid: choose from {tuple(choices)}.")
 
 
