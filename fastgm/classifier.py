@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from fastgm.checks import check_choice
 from fastgm.estimator import GraphEstimator, count_or_auto, generator
 from fastgm.learning.batch import Batch
-from fastgm.learning.calibration import Calibration
-from fastgm.learning.classes import held_out_scores, learn_classes, mix_by_class
+from fastgm.learning.classification.calibration import Calibration
+from fastgm.learning.classification.classes import held_out_scores, learn_classes, mix_by_class
 from fastgm.learning.parameters import Parameters
 from fastgm.mixture import GraphMixture
 from fastgm.progress import progress_bar
@@ -28,9 +28,9 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         Components a class. "auto" gives one wherever the data supports no more.
     calibrate : "auto" or bool
         Fit the class probabilities on training graphs that are held out in turn. Where it helps
-        them, this also weighs in the graph's size and its most similar training graphs, which the
-        classifier then keeps. False is Bayes' rule on the raw scores, and so is "auto" under the
-        paper's prior.
+        them, this also weighs in the graph's size, its nodes' neighbourhoods, and its most similar
+        training graphs, which the classifier then keeps. False is Bayes' rule on the raw scores,
+        and so is "auto" under the paper's prior.
     n_nodes, prior, matcher, n_jobs, random_state, verbose, and the attribute options
         As in `GraphModel`.
 
@@ -70,7 +70,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
             learner, batch = self._prepare(graphs, self.n_nodes, progress)
             learner, mixtures = learn_classes(learner, batch, classes, wanted, rng)
             batch = Batch(learner.prior.encoding, batch.packed)
-            calibration = Calibration.raw(batch, classes)
+            calibration = Calibration.raw(classes)
             if calibrate and len(names) > 1:
                 held_out, scores = held_out_scores(learner, batch, classes, mixtures, rng)
                 calibration = calibration.fitted(

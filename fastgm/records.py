@@ -14,8 +14,10 @@ from fastgm.graph import REAL_ROLES
 from fastgm.kernels.arrays import Elements, Packed
 from fastgm.learning.attributes import Attributes
 from fastgm.learning.batch import Batch, Encoding
-from fastgm.learning.calibration import Calibration
-from fastgm.learning.exemplars import Exemplars
+from fastgm.learning.classification.calibration import Calibration
+from fastgm.learning.classification.exemplars import Exemplars
+from fastgm.learning.classification.neighbourhoods import Neighbourhoods
+from fastgm.learning.classification.sizes import Sizes
 from fastgm.learning.families import Categorical, Family, Gaussian
 from fastgm.learning.parameters import Parameters
 from fastgm.mixture import GraphMixture
@@ -26,7 +28,8 @@ Record = dict[str, Any]
 _CELLS = ("node", "edge", "external_node", "external_edge")
 _GAUSSIAN = ("centre", "scale", "varies", "prior_variance")
 _CATEGORICAL = ("labels", "pooled")
-_CALIBRATION = ("log_prior", "size_mean", "size_covariance", "weights", "size_power")
+_CALIBRATION = ("log_prior", "weights", "size_power", "margin")
+_EVIDENCE: dict[str, Any] = {"sizes": Sizes, "neighbourhoods": Neighbourhoods}
 
 
 def describe(estimator: GraphEstimator) -> Record:
@@ -109,6 +112,9 @@ def _describe_classifier(classifier: GraphClassifier) -> Record:
         "models": [_describe(mixture) for mixture in classifier.models_],
         "calibration": _fields(calibration, _CALIBRATION),
     }
+    for name in _EVIDENCE:
+        if (evidence := getattr(calibration, name)) is not None:
+            record[name] = vars(evidence)
     if calibration.exemplars is not None:
         packed = calibration.exemplars.graphs.packed
         record["exemplars"] = {
@@ -127,6 +133,7 @@ def _rebuild_classifier(classifier: GraphClassifier, record: Record, encoding: E
     classifier.models_ = [_rebuild(mixture, encoding) for mixture in record["models"]]
     classifier.calibration_ = Calibration(
         **record["calibration"],
+        **{name: kind(**record[name]) for name, kind in _EVIDENCE.items() if name in record},
         exemplars=kept and Exemplars(_rebuild_batch(kept, encoding), kept["classes"]),
     )
     return classifier

@@ -3,13 +3,14 @@
 import numpy as np
 
 from fastgm.kernels.arrays import Elements, Packed
+from fastgm.learning.hashing import mix
 
 
 def first_twins(graphs: Packed, ends: np.ndarray, graph_of_node: np.ndarray) -> np.ndarray:
     """For each node, the first of its twins or itself, found by comparing 64-bit hashes."""
-    name = _mix(np.arange(len(graph_of_node)))
+    name = mix(np.arange(len(graph_of_node)))
     kind = _hash_rows(graphs.edges)
-    surroundings = _mix(_hash_rows(graphs.nodes) + _mix(graph_of_node))
+    surroundings = mix(_hash_rows(graphs.nodes) + mix(graph_of_node))
     np.add.at(surroundings, ends[0], kind * name[ends[1]])
     np.add.at(surroundings, ends[1], kind * name[ends[0]])
     _, first, inverse = np.unique(surroundings, return_index=True, return_inverse=True)
@@ -24,12 +25,4 @@ def first_twins(graphs: Packed, ends: np.ndarray, graph_of_node: np.ndarray) -> 
 
 def _hash_rows(elements: Elements) -> np.ndarray:
     bits = elements.value.view(np.uint64)
-    return _mix(bits + _mix(elements.column)).sum(axis=1, dtype=np.uint64)
-
-
-def _mix(numbers: np.ndarray) -> np.ndarray:
-    """The output function of Steele, Lea and Flood's SplitMix64."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> 31)
+    return mix(bits + mix(elements.column)).sum(axis=1, dtype=np.uint64)

@@ -16,9 +16,9 @@ from fastgm.learning.scoring import score_models
 from fastgm.parallel import parallel_map
 
 _FOLDS = 5
-_HELD_OUT = 1000  # graphs are plenty for three weights
+_HELD_OUT = 1000  # graphs are plenty for a few weights
 _SMALLEST_CLASS = 3  # to hold a graph out of
-_FORGETTING_ROUNDS = 2
+_ROUNDS = 2
 
 
 def learn_classes(
@@ -45,10 +45,10 @@ def held_out_scores(
     mixtures: list[list[Component]],
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some training graphs, and their scores by class under models that have forgotten them.
+    """Some training graphs, and their scores by class under models that have not seen them.
 
     Taking out a graph's own statistics is not enough, because the other graphs' correspondences
-    have adapted to it. So a fifth of each class leaves at a time, and EM runs again without it.
+    have adapted to it. So a fifth of each class leaves at a time, and the rest are aligned anew.
     """
     rank = np.lexsort((rng.random(len(classes)), classes)).argsort()
     n_folds = max(_FOLDS, len(classes) // _HELD_OUT)
@@ -105,9 +105,13 @@ def _score_fold(
     for number, mixture in enumerate(mixtures):
         stays = np.isin(np.flatnonzero(classes == number), fold, invert=True)
         kept = [(part, np.flatnonzero(stays[part.members])) for part in mixture]
-        drafts = [(rows, part.fit.alignment.of(rows)) for part, rows in kept if len(rows)]
         suited = replace(learner, lenient=len(stays) < HANDFUL)
-        parts = refine_each(suited, drafts, rng, _FORGETTING_ROUNDS)
+        drafts = [
+            (rows, suited.draft(part.fit.alignment.graphs.take(rows), rng))
+            for part, rows in kept
+            if len(rows)
+        ]
+        parts = refine_each(suited, drafts, rng, _ROUNDS)
         models += [learner.prior.for_class(part.fit.alignment) for part in parts]
         weights.append(np.array([len(part.members) for part in parts]) / stays.sum())
     scores = score_models(learner.matcher, models, graphs.take(fold)).with_twins

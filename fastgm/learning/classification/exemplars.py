@@ -14,7 +14,7 @@ from fastgm.learning.scoring import noise_scores
 from fastgm.parallel import parallel_map
 
 _MOST = 200  # a class
-_NEAREST = 2
+NEAREST = (1, 3)  # an affinity is the mean over this many
 
 
 def choose_exemplars(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -31,12 +31,12 @@ class Exemplars:
     def affinities(
         self, matcher: Matcher, graphs: Batch, contends: np.ndarray, own: np.ndarray
     ) -> np.ndarray:
-        """(graphs, classes): how like its nearest exemplars of each contending class a graph is.
+        """(graphs, classes, NEAREST): how like each contending class's exemplars a graph is.
 
         The best class gets 0, and those that do not contend count as the worst that does.
         Each graph passes over exemplar number `own`.
         """
-        result = np.zeros(contends.shape)
+        result = np.zeros((*contends.shape, len(NEAREST)))
         undecided = np.flatnonzero(contends.sum(axis=1) > 1).tolist()
         tasks = [(graphs.run(g, g + 1), contends[g], own[g]) for g in undecided]
         if tasks:
@@ -57,8 +57,10 @@ class Exemplars:
         log_odds = matcher.match(model, self.graphs.take(chosen), patience=0).scores
         log_odds -= self._log_size_prior[chosen]
         classes = self.classes[chosen]
-        nearest = [np.sort(log_odds[classes == c])[-_NEAREST:] for c in np.flatnonzero(contends)]
-        means = np.array([odds.sum() / len(odds) for odds in nearest])
-        affinity = np.full(len(contends), means.min())
+        ranked = [np.sort(log_odds[classes == c]) for c in np.flatnonzero(contends)]
+        means = np.array(
+            [[odds[-k:].sum() / min(k, len(odds)) for k in NEAREST] for odds in ranked]
+        )
+        affinity = np.tile(means.min(axis=0), (len(contends), 1))
         affinity[contends] = means
-        return affinity - means.max()
+        return affinity - means.max(axis=0)
