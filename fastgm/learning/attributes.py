@@ -155,10 +155,13 @@ def gather(
             tables.append(values.reshape(len(values), -1)[:, [has.index(name) for name in names]])
         else:
             option = "weight" if role == "weights" else role
+            hint = ""
+            if names == ("weight",) and role == "weights" and not has:
+                hint = " A matrix of zeros and ones has weights only with weight='weight'."
             raise ValueError(
                 f"{title(graph.name, index)} lacks the {role} {list(names)}, which {reason}; it "
                 f"has {list(has) or 'none'}. Give every graph the same attributes, chosen with "
-                f"the same {option} option."
+                f"the same {option} option.{hint}"
             )
     if not tables:
         return np.empty((0, len(names)), float if role in REAL_ROLES else int)
