@@ -55,7 +55,8 @@ class Pairs(NamedTuple):
     """The pairs of model nodes that get a table, also listed by node."""
 
     ends: np.ndarray  # (pairs, 2)
-    start: np.ndarray  # (n + 1,), into `other` and `pair`
+    order: np.ndarray  # (n,), the nodes by their number of pairs: equal loops are predictable
+    start: np.ndarray  # (n + 1,), in that order, into `other` and `pair`
     other: np.ndarray
     pair: np.ndarray
     rest_edge: np.ndarray  # (n,), the mean Theta / Theta-bar of unlisted pairs with an edge
@@ -71,6 +72,20 @@ class LeaveOut(NamedTuple):
     unlinked: np.ndarray  # (2, n, n), `gap` and the constant of `edge` where it has no edge
     node: np.ndarray  # (statistics, nodes), of the model node that each graph node fills
     edge: np.ndarray  # (statistics + 1, edges), likewise, with `gap` last
+
+
+class Search(NamedTuple):
+    """Work arrays of rounding and perturbation, for up to m graph nodes and n model nodes."""
+
+    belief: np.ndarray  # (m, n), P, padded to whole lanes
+    odds: np.ndarray  # (m, n), its log odds
+    everyone: np.ndarray  # 0, 1, ..., m - 1
+    patch: np.ndarray  # (m,), a list of nodes
+    in_patch: np.ndarray  # (m,)
+    promise: np.ndarray  # (m,), the worth of each waiting node's best place
+    doubt: np.ndarray  # (m,), cumulative
+    best: np.ndarray  # (m,), the best correspondence so far
+    random: np.ndarray  # (1,), the state of the graph's own random stream
 
 
 class Effort(NamedTuple):

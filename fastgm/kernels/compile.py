@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 # Enough for sums to vectorise, while NaN and infinity keep their meaning.
 _REORDERED_ARITHMETIC = {"reassoc", "contract", "nsz", "arcp"}
@@ -45,11 +48,34 @@ def kernel(
         "no_cpython_wrapper": inner,
         "no_cfunc_wrapper": True,
         "_nrt": allocates,
+        "forceinline": inner,
     }
     if not inner:
         with suppress(RuntimeError):  # no folder is writable
             return numba.njit(function, cache=True, **options)
     return numba.njit(function, **options)
+
+
+def with_code(result: Callable[..., Any], emit: Callable[..., Any], *cases: tuple) -> Any:
+    """Give a function its own LLVM code. Its Python body is its meaning, and runs with the JIT off.
+
+    `result` maps the argument types to the result's, or to None where the function does not apply.
+    """
+
+    def register(function: Any) -> Any:
+        class Typing(AbstractTemplate):
+            key = staticmethod(function)
+
+            def generic(self, args: tuple, keywords: dict) -> Any:
+                kind = result(*args)
+                return None if kind is None else kind(*args)
+
+        infer_global(function, types.Function(Typing))
+        for case in cases or [(types.VarArg(types.Any),)]:
+            lower_builtin(function, *case)(emit)
+        return function
+
+    return register
 
 
 @cache

@@ -74,7 +74,7 @@ def fill_ratios(
         for j in range(i + 1, n):
             row = out.edge[pair]
             for edge in range(0, n_edges, DOUBLES):
-                store(edge_lanes(terms, i, j, statistics, edge), row, edge)
+                store(edge_lanes(terms.gap[i, j], terms.edge[:, i, j], statistics, edge), row, edge)
             for edge in range(n_edges):
                 row[edge] = _safe_exp(row[edge])
             pair += 1
@@ -151,8 +151,10 @@ def _sum_non_neighbours(ends: np.ndarray, matched: np.ndarray, out: Slopes) -> N
 
 
 @kernel(inner=True, reorder=True)
-def graduate(terms: Terms, graph: GraphView, work: Graduated, n_steps: int) -> None:
-    """The paper's recurrence: multiply by the differential, and project."""
+def graduate(
+    terms: Terms, graph: GraphView, work: Graduated, n_steps: int, out: np.ndarray
+) -> None:
+    """The paper's recurrence: multiply by the differential, and project. P goes to `out`."""
     m, n = len(graph.nodes.value), len(terms.absent)
     ratios = Ratios(graph.ends, work.ratios.node, work.ratios.gap, work.ratios.edge)
     fill_ratios(terms, graph, work.every_edge, work.statistics, ratios)
@@ -170,6 +172,9 @@ def graduate(terms: Terms, graph: GraphView, work: Graduated, n_steps: int) -> N
         energy_and_slopes(ratios, matched, absent, slopes)
         if _multiply_and_project(work, m) < _SETTLED * m:
             break
+    for h in range(m):
+        for i in range(n):
+            out[h, i] = matched[h, i]
 
 
 @kernel(inner=True, reorder=True)

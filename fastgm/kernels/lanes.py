@@ -3,10 +3,11 @@
 A row of a 20-node problem is only two such values. An ordinary loop over it spends its time on
 set-up checks, and cannot hold a running sum across rows. LLVM splits the value to suit the CPU.
 
-Each function's Python body is its meaning, and runs when the JIT is off; the decorator holds its
-compiled form. Rows that are read this way are padded to a whole number of lanes.
+Rows that are read this way are padded to a whole number of lanes.
 """
 
+import ctypes
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -15,17 +16,24 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import models, register_model
+
+from fastgm.kernels.compile import kernel, with_code
 
 SINGLES, DOUBLES = 16, 8  # lanes of float32 and of float64
 _FLAGS = ("contract", "arcp", "nsz")
 
 
+def padded(size: int, count: int = SINGLES) -> int:
+    return -(-size // count) * count
+
+
 def rows(*shape: int, dtype: type = np.float64) -> np.ndarray:
-    """Zeros whose last axis is padded to whole lanes."""
+    """Zeros whose last axis is padded to whole lanes, so that no lane straddles two cache lines."""
     count = DOUBLES if dtype is np.float64 else SINGLES
-    return np.zeros((*shape[:-1], -(-shape[-1] // count) * count), dtype)
+    shape = (*shape[:-1], padded(shape[-1], count))
+    room = np.zeros(math.prod(shape) + count, dtype)
+    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64)
 
 
 class Lanes(types.Type):
@@ -39,25 +47,6 @@ class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Lanes) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.count))
-
-
-def _compiled(result: Callable[..., Any], emit: Callable[..., Any], *cases: tuple) -> Any:
-    """Teach Numba a function: its result type (None if it does not apply) and its code."""
-
-    def register(function: Any) -> Any:
-        class Typing(AbstractTemplate):
-            key = staticmethod(function)
-
-            def generic(self, args: tuple, keywords: dict) -> Any:
-                kind = result(*args)
-                return None if kind is None else kind(*args)
-
-        infer_global(function, types.Function(Typing))
-        for case in cases or [(types.VarArg(types.Any),)]:
-            lower_builtin(function, *case)(emit)
-        return function
-
-    return register
 
 
 def _lanewise(emit: Callable[..., Any], *cases: tuple) -> Any:
@@ -76,7 +65,7 @@ def _lanewise(emit: Callable[..., Any], *cases: tuple) -> Any:
             operands.append(value)
         return emit(builder, *operands)
 
-    return _compiled(result, spread_and_emit, *cases)
+    return with_code(result, spread_and_emit, *cases)
 
 
 def _spread(builder: Any, value: Any, count: int) -> Any:
@@ -115,16 +104,38 @@ def _store(context: Any, builder: Any, signature: Any, args: tuple) -> Any:
     return context.get_dummy_value()
 
 
-def _gather(context: Any, builder: Any, signature: Any, args: tuple) -> Any:
-    lanes, kinds = signature.return_type, signature.args
-    value = ir.Constant(context.get_value_type(lanes), None)
-    for lane in range(lanes.count):
-        slot = builder.add(args[2], cgutils.intp_t(lane))
-        position = builder.load(_pointer(context, builder, kinds[1], args[1], [slot]))
-        position = context.cast(builder, position, kinds[1].dtype, types.intp)
-        number = builder.load(_pointer(context, builder, kinds[0], args[0], [position]))
-        value = builder.insert_element(value, number, cgutils.int32_t(lane))
-    return value
+def _transpose(context: Any, builder: Any, signature: Any, args: tuple) -> Any:
+    source, target, row, column = args
+    indices = (types.intp, types.intp)
+
+    def address(which: int, array: Any, first: Any, offset: int, second: Any) -> Any:
+        position = array, builder.add(first, cgutils.intp_t(offset)), second
+        return _address(context, builder, (signature.args[which], *indices), position)
+
+    block = [builder.load(address(0, source, row, k, column), align=4) for k in range(SINGLES)]
+    half, zipped = SINGLES // 2, np.arange(2 * SINGLES).reshape(2, -1).T.reshape(2, -1).tolist()
+    for _ in range(4):  # four perfect shuffles swap the four bits of row and column
+        block = [
+            builder.shuffle_vector(upper, lower, ir.Constant(_integers(upper), order))
+            for upper, lower in zip(block[:half], block[half:], strict=True)
+            for order in zipped
+        ]
+    for k, value in enumerate(block):
+        builder.store(value, address(1, target, column, k, row), align=4)
+    return context.get_dummy_value()
+
+
+def _folding(combine: Callable[..., Any]) -> Any:
+    """Register a function that combines all lanes into one number, half against half."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: tuple) -> Any:
+        value, count = args[0], signature.args[0].count
+        for step in (count >> shift for shift in range(1, count.bit_length())):
+            order = ir.Constant(_integers(value), [lane ^ step for lane in range(count)])
+            value = combine(builder, value, builder.shuffle_vector(value, value, order))
+        return builder.extract_element(value, cgutils.int32_t(0))
+
+    return with_code(lambda lanes: lanes.dtype, emit)
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
@@ -150,21 +161,39 @@ for _name in ("add", "sub", "mul", "truediv"):
         _lanewise(_arithmetic(f"f{_name[-3:]}"), *_cases)(_operator)
 
 
-@_compiled(lambda array, *index: Lanes(array.dtype), _load)
+@with_code(lambda array, *index: Lanes(array.dtype), _load)
 def load(array: np.ndarray, *index: Any) -> Any:
     """The lanes that start at ``array[index]``."""
     return array[index[:-1]][index[-1] :][: 64 // array.itemsize].copy()
 
 
-@_compiled(lambda *args: types.none, _store)
+@with_code(lambda *args: types.none, _store)
 def store(value: Any, array: np.ndarray, *index: Any) -> None:
     array[index[:-1]][index[-1] :][: len(value)] = value
 
 
-@_compiled(lambda row, *rest: Lanes(row.dtype), _gather)
-def gather(row: np.ndarray, positions: np.ndarray, first: int) -> Any:
-    """``row[positions[first]]``, ``row[positions[first + 1]]`` and so on."""
-    return row[positions[first:][: 64 // row.itemsize]]
+@kernel(inner=True)
+def transpose(source: np.ndarray, target: np.ndarray) -> None:
+    """For float32 matrices of whole lanes both ways."""
+    for row in range(0, source.shape[0], SINGLES):
+        for column in range(0, source.shape[1], SINGLES):
+            _transpose_block(source, target, row, column)
+
+
+@with_code(lambda *args: types.none, _transpose)
+def _transpose_block(source: np.ndarray, target: np.ndarray, row: int, column: int) -> None:
+    down, across = slice(row, row + SINGLES), slice(column, column + SINGLES)
+    target[across, down] = source[down, across].T
+
+
+@_folding(_arithmetic("fadd"))
+def total(x: Any) -> float:
+    return x.sum()
+
+
+@_folding(_select(">"))
+def largest(x: Any) -> float:
+    return x.max()
 
 
 @_lanewise(lambda builder, like, number: number)

@@ -10,14 +10,17 @@ from fastgm.kernels.arrays import (
     LeaveOut,
     Packed,
     Pairs,
+    Search,
     Terms,
 )
+from fastgm.kernels.beliefs import Beliefs, propagate
 from fastgm.kernels.compile import kernel
 from fastgm.kernels.energy import Graduated, graduate
-from fastgm.kernels.messages import Beliefs, propagate
-from fastgm.kernels.moves import TOLERANCE, Board, adopt, clear, climb, list_neighbours
-from fastgm.kernels.search import Search, perturb, round_beliefs, seed_stream
-from fastgm.kernels.tables import exact_score, leave_out
+from fastgm.kernels.moves import TOLERANCE, Board, adopt, clear, climb, exact_score, list_neighbours
+from fastgm.kernels.perturbation import perturb, seed_stream
+from fastgm.kernels.rounding import place_sure_nodes, place_the_rest
+from fastgm.kernels.tables import leave_out
+from fastgm.kernels.team import Team, take_job
 
 
 @kernel
@@ -31,13 +34,15 @@ def match_graphs(
     graduated: Graduated | None,
     blank: Board,
     search: Search,
+    team: Team,
     places: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     """Write each graph's correspondence to `places`, and its `exact_score` to `scores`.
 
     The matcher whose work arrays are None is not compiled. If `own` has entries, `terms` is
-    scratch and each graph meets the model without its own statistics.
+    scratch and each graph meets the model without its own statistics. A `team` of several threads
+    takes one graph only.
     """
     n = len(terms.absent)
     for index in range(len(scores)):
@@ -51,41 +56,39 @@ def match_graphs(
         graph = GraphView(graphs.ends[first_edge:last_edge], nodes, edges)
         if len(own.unshown_node):
             leave_out(own, graph.ends, place, (first, first_edge), terms)
-        if m == 0 or n == 0:
-            scores[index] = exact_score(terms, graph, place)
-            continue
 
         board = Board(terms.gap, terms.edge, edges, *blank[3:])
-        list_neighbours(board, graph.ends, m)
-        clear(board, terms, graph)
-        best_score = 0.0
-        if effort.n_rounds > 0:
+        while take_job(team, 1):
+            list_neighbours(board, graph.ends, m)
+            clear(board, terms, graph)
+        if effort.n_rounds > 0 and m > 0 and n > 0:
             if beliefs is not None:
-                propagate(terms, pairs, graph, board.gain, beliefs, effort.n_rounds)
-                for h in range(m):
-                    for i in range(n):
-                        search.belief[h, i] = beliefs.belief[i, h]
+                propagate(terms, pairs, graph, board, beliefs, team, search.belief)
             if graduated is not None:
-                graduate(terms, graph, graduated, effort.n_rounds)
-                for h in range(m):
-                    for i in range(n):
-                        search.belief[h, i] = graduated.matched[h, i]
-            round_beliefs(board, search, m)
+                graduate(terms, graph, graduated, effort.n_rounds, search.belief)
+            place_sure_nodes(board, search, team, m)
+            if not team.leads:
+                return
+            place_the_rest(board, search, m)
             climb(board, search.everyone[:m])
-            if effort.patience > 0:
-                # Seeded by the graph alone, so that its company and the threads change nothing.
-                seed_stream(search, 7919 * m + len(graph.ends))
-                perturb(board, search, m, effort.patience)
-            best_score = max(board.score[0], 0.0)
-        for h in range(m):
-            search.best[h] = board.place[h] if best_score > 0 else EXTERNAL
+            # Seeded by the graph alone, so that its company and the threads change nothing.
+            seed_stream(search, 7919 * m + len(graph.ends))
+            perturb(board, search, m, effort.patience)
+        _keep_best(board, search, place, effort.warm)
+        scores[index] = exact_score(board, terms, graph)
 
-        # On a tie the given correspondence stays, so that EM can settle.
-        keep_given = False
-        if effort.warm:
-            adopt(board, place)
-            climb(board, search.everyone[:m])
-            keep_given = board.score[0] >= best_score - TOLERANCE
-        for h in range(m):
-            place[h] = board.place[h] if keep_given else search.best[h]
-        scores[index] = exact_score(terms, graph, place)
+
+@kernel(inner=True)
+def _keep_best(board: Board, search: Search, place: np.ndarray, warm: bool) -> None:
+    """Choose among the board, no match at all and, if `warm`, the climb from `place`."""
+    best, best_score = search.best[: len(place)], max(board.score[0], 0.0)
+    for h in range(len(place)):
+        best[h] = board.place[h] if best_score > 0 else EXTERNAL
+    if warm:
+        adopt(board, place)
+        climb(board, search.everyone[: len(place)])
+    # On a tie the given correspondence stays, so that EM can settle.
+    if not (warm and board.score[0] >= best_score - TOLERANCE):
+        adopt(board, best)
+    for h in range(len(place)):
+        place[h] = board.place[h]

@@ -1,12 +1,13 @@
 """A correspondence with its table of gains, and the moves that climb the exact score."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastgm.kernels.arrays import EXTERNAL, Elements, GraphView, Terms
 from fastgm.kernels.compile import kernel
-from fastgm.kernels.lanes import DOUBLES, load, store
+from fastgm.kernels.lanes import DOUBLES, largest, load, store
 from fastgm.kernels.tables import edge_gain, node_table
 
 TOLERANCE = 1e-7  # smaller gains are rounding
@@ -72,32 +73,63 @@ def clear(board: Board, terms: Terms, graph: GraphView) -> None:
 @kernel(inner=True)
 def toggle(board: Board, h: int, i: int) -> None:
     """Put an external node h on the free model node i or, if it is there, take it off."""
+    sign = -1 if board.place[h] == i else 1
+    board.score[0] += sign * (board.gain[h, i] + board.gap_gain[i])
+    book(board, h, i, sign)
+    update_gains(board, h, i, sign, 0, len(board.holder))
+
+
+@kernel(inner=True)
+def book(board: Board, h: int, i: int, sign: int) -> None:
+    """The part of `toggle` that does not involve the gains."""
     n_external, n_free = board.counts[N_EXTERNAL], board.counts[N_FREE]
-    value = board.gain[h, i] + board.gap_gain[i]
-    if board.place[h] == i:
-        sign, boundary = -1, n_free
-        board.place[h] = board.holder[i] = EXTERNAL
-        board.score[0] += board.log_count[n_external + 1] - value
+    if sign < 0:
+        boundary, board.place[h], board.holder[i] = n_free, EXTERNAL, EXTERNAL
+        board.score[0] += board.log_count[n_external + 1]
     else:
-        sign, boundary = 1, n_free - 1
-        board.place[h], board.holder[i] = i, h
-        board.score[0] += value - board.log_count[n_external]
+        boundary, board.place[h], board.holder[i] = n_free - 1, i, h
+        board.score[0] -= board.log_count[n_external]
     board.counts[N_EXTERNAL], board.counts[N_FREE] = n_external - sign, n_free - sign
     other, slot = board.free[boundary], board.free_slot[i]
     board.free[slot], board.free_slot[other] = other, slot
     board.free[boundary], board.free_slot[i] = i, boundary
 
-    n = len(board.holder)
-    for j in range(0, n, DOUBLES):
+
+@kernel(inner=True)
+def update_gains(board: Board, h: int, i: int, sign: int, first: int, last: int) -> None:
+    """Tell the model nodes from `first` to `last` that h has come to i, or has left it."""
+    for j in range(first, last, DOUBLES):
         store(load(board.gap_gain, j) + sign * load(board.gap, i, j), board.gap_gain, j)
     for entry in range(board.start[h], board.start[h + 1]):
         k, edge = board.neighbour[entry], board.via[entry]
-        for j in range(0, n, DOUBLES):
+        for j in range(first, last, DOUBLES):
             change = load(board.edge, 0, i, j)
             for term in range(1, board.edges.value.shape[1]):
                 natural = load(board.edge, board.edges.column[edge, term], i, j)
                 change += board.edges.value[edge, term] * natural
             store(load(board.gain, k, j) + sign * change, board.gain, k, j)
+
+
+@kernel(inner=True)
+def exact_score(board: Board, terms: Terms, graph: GraphView) -> float:
+    """log(P(g | G, sigma) k! / m!), less the log probability of m external nodes alone.
+
+    The attributes' terms are summed afresh: far-off values leave rounding errors in the gains.
+    """
+    m, total = len(graph.nodes.value), 0.0
+    for i in range(len(terms.absent)):
+        total += terms.absent[i]
+    for h in range(m):
+        i = board.place[h]
+        if i != EXTERNAL:
+            total += board.gap_gain[i] / 2
+            for term in range(graph.nodes.value.shape[1]):
+                total += graph.nodes.value[h, term] * terms.node[graph.nodes.column[h, term], i]
+    for edge in range(len(graph.ends)):
+        i, j = board.place[graph.ends[edge, 0]], board.place[graph.ends[edge, 1]]
+        if i != EXTERNAL and j != EXTERNAL:
+            total += edge_gain(terms.edge, graph.edges, edge, i, j)
+    return total + math.lgamma(board.counts[N_EXTERNAL] + 1.0) - math.lgamma(m + 1.0)
 
 
 @kernel(inner=True)
@@ -164,10 +196,11 @@ def _best_move(board: Board, h: int) -> tuple[int, int]:
     # node wants is found when its turn comes.
     first, degree = board.start[h], board.start[h + 1] - board.start[h]
     n_rivals = degree
-    for i in range(n):
-        if gain[i] > own:
-            board.rivals[n_rivals - degree] = board.holder[i]
-            n_rivals += 1
+    for block in range(0, n, DOUBLES):
+        for i in range(block, min(block + DOUBLES, n) if largest(load(gain, block)) > own else 0):
+            if gain[i] > own:
+                board.rivals[n_rivals - degree] = board.holder[i]
+                n_rivals += 1
     for rival in range(n_rivals):
         if rival < degree:
             k, edge = np.int64(board.neighbour[first + rival]), board.via[first + rival]

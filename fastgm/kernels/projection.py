@@ -1,11 +1,15 @@
-"""The Sinkhorn projection: the paper's mu."""
+"""The Sinkhorn projection: the paper's mu.
+
+The projection of `weights` is ``row_scale[:, None] * weights * column_scale``, over as many rows
+and columns as the scales have. A row's slack gets only its row's scale, and likewise a column's.
+"""
 
 import numpy as np
 
 from fastgm.kernels.compile import kernel
 
 
-@kernel(reorder=True)
+@kernel
 def balance(
     weights: np.ndarray,
     row_slack: np.ndarray,
@@ -14,26 +18,39 @@ def balance(
     column_scale: np.ndarray,
     n_steps: int,
 ) -> None:
-    """Scale the rows, then the columns, and so on for `n_steps`, to sum to 1 with their slack.
-
-    The projection is ``row_scale[:, None] * weights * column_scale``, over as many rows and
-    columns as the scales have. A row's slack gets only its row's scale, and likewise a column's.
-    `column_scale` also holds the starting point.
-    """
-    n_rows, n_columns = len(row_scale), len(column_scale)
+    """Scale the rows, then the columns, and so on for `n_steps`, from the given `column_scale`."""
     for step in range(n_steps):
         if step % 2 == 0:
-            for row in range(n_rows):
-                total = row_slack[row]
-                for column in range(n_columns):
-                    total += weights[row, column] * column_scale[column]
-                row_scale[row] = 1 / total
+            scale_rows(weights, row_slack, column_scale, row_scale)
         else:
-            for column in range(n_columns):
-                column_scale[column] = column_slack[column]
-            for row in range(n_rows):
-                scale = row_scale[row]
-                for column in range(n_columns):
-                    column_scale[column] += scale * weights[row, column]
-            for column in range(n_columns):
-                column_scale[column] = 1 / column_scale[column]
+            sum_columns(weights, row_scale, column_scale)
+            scale_columns(column_slack, column_scale)
+
+
+@kernel(inner=True, reorder=True)
+def scale_rows(
+    weights: np.ndarray, slack: np.ndarray, column_scale: np.ndarray, row_scale: np.ndarray
+) -> None:
+    """Make each row sum to 1 with its slack."""
+    for row in range(len(row_scale)):
+        total = slack[row]
+        for column in range(len(column_scale)):
+            total += weights[row, column] * column_scale[column]
+        row_scale[row] = 1 / total
+
+
+@kernel(inner=True, reorder=True)
+def sum_columns(weights: np.ndarray, row_scale: np.ndarray, totals: np.ndarray) -> None:
+    for column in range(len(totals)):
+        totals[column] = 0
+    for row in range(len(row_scale)):
+        scale = row_scale[row]
+        for column in range(len(totals)):
+            totals[column] += scale * weights[row, column]
+
+
+@kernel(inner=True)
+def scale_columns(slack: np.ndarray, totals: np.ndarray) -> None:
+    """Turn the columns' totals into the scales that make each sum to 1 with its slack."""
+    for column in range(len(totals)):
+        totals[column] = 1 / (slack[column] + totals[column])

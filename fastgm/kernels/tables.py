@@ -1,11 +1,10 @@
 """The Theta and Theta-bar tables of one graph, as the logarithm of their ratio."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from fastgm.kernels.arrays import EXTERNAL, Elements, GraphView, LeaveOut, Terms
+from fastgm.kernels.arrays import EXTERNAL, Elements, LeaveOut, Terms
 from fastgm.kernels.compile import kernel
 from fastgm.kernels.lanes import DOUBLES, load, store
 
@@ -33,11 +32,11 @@ def spread_edges(edges: Elements, chosen: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel(inner=True)
-def edge_lanes(terms: Terms, i: int, j: int, statistics: np.ndarray, first: int) -> Any:
-    """Q: what the graph edges from `first` on gain by being model edge i-j and not external."""
-    total = (terms.gap[i, j] + terms.edge[0, i, j]) * load(statistics, 0, first)
+def edge_lanes(gap: float, natural: np.ndarray, statistics: np.ndarray, first: int) -> Any:
+    """Q: what the graph edges from `first` on gain by being the model pair with these terms."""
+    total = (gap + natural[0]) * load(statistics, 0, first)
     for column in range(1, len(statistics)):
-        total += terms.edge[column, i, j] * load(statistics, column, first)
+        total += natural[column] * load(statistics, column, first)
     return total
 
 
@@ -48,30 +47,6 @@ def edge_gain(natural: np.ndarray, edges: Elements, edge: int, i: int, j: int) -
     for term in range(edges.value.shape[1]):
         total += edges.value[edge, term] * natural[edges.column[edge, term], i, j]
     return total
-
-
-@kernel(inner=True)
-def exact_score(terms: Terms, graph: GraphView, place: np.ndarray) -> float:
-    """log(P(g | G, sigma) k! / m!), less the log probability of m external nodes alone."""
-    m = len(place)
-    total, n_external = 0.0, 0
-    for i in range(len(terms.absent)):
-        total += terms.absent[i]
-    for h in range(m):
-        i = place[h]
-        if i == EXTERNAL:
-            n_external += 1
-            continue
-        for term in range(graph.nodes.value.shape[1]):
-            total += graph.nodes.value[h, term] * terms.node[graph.nodes.column[h, term], i]
-        for k in range(h):
-            if place[k] != EXTERNAL:
-                total += terms.gap[i, place[k]]
-    for edge in range(len(graph.ends)):
-        i, j = place[graph.ends[edge, 0]], place[graph.ends[edge, 1]]
-        if i != EXTERNAL and j != EXTERNAL:
-            total += edge_gain(terms.edge, graph.edges, edge, i, j)
-    return total + math.lgamma(n_external + 1.0) - math.lgamma(m + 1.0)
 
 
 @kernel(inner=True)

@@ -9,11 +9,12 @@ import numpy as np
 
 from fastgm.kernels.arrays import Effort, Terms
 from fastgm.kernels.matching import match_graphs
+from fastgm.kernels.team import Team, form_team
 from fastgm.learning import workspace
 from fastgm.learning.batch import Batch
 from fastgm.learning.leave_out import Sample, nothing_left_out
 from fastgm.learning.parameters import Parameters, log_geometric
-from fastgm.parallel import parallel_map, worker_count
+from fastgm.parallel import parallel_map, thread_count, thread_map, worker_count
 from fastgm.progress import Progress
 
 ROUNDS = {"belief": 20, "graduated": 50}
@@ -22,6 +23,7 @@ PATIENCE = 6.0
 # Work is counted as model nodes x graph nodes and edges, and a unit takes roughly 50 ns.
 _SMALLEST_RUN = 2e4  # less is not worth a thread
 _LARGEST_RUN = 1e6  # more would keep Ctrl-C waiting
+_SMALLEST_SHARED = 1e5  # a lone graph of this much work gets all threads
 
 
 class Matches(NamedTuple):
@@ -91,19 +93,23 @@ def _match_run(
     else:
         own, terms = sample.without(model, graphs, places), Terms(*map(np.empty_like, terms))
     m, n_edges = int(graphs.sizes.max()), int(graphs.edge_counts.max())
-    scores = np.empty(len(graphs))
-    match_graphs(
-        graphs.packed,
-        terms,
-        pairs,
-        own,
-        effort,
-        workspace.beliefs(terms, len(pairs.ends), m, n_edges) if matcher.kind == "belief" else None,
-        workspace.graduated(terms, m, n_edges) if matcher.kind == "graduated" else None,
-        workspace.board(terms, graphs, m, n_edges, effort.shuffles),
-        workspace.search(m, model.n_nodes),
-        places,
-        scores,
-    )
+    n, scores, beliefs, graduated = model.n_nodes, np.empty(len(graphs)), None, None
+    if matcher.kind == "belief":
+        beliefs = workspace.beliefs(terms, len(pairs.ends), m, n_edges, effort.n_rounds)
+    else:
+        graduated = workspace.graduated(terms, m, n_edges)
+    board = workspace.board(terms, graphs, m, n_edges, effort.shuffles)
+    search = workspace.search(m, n)
+
+    def work(team: Team) -> None:
+        mine = beliefs and (beliefs if team.leads else beliefs._replace(tile=workspace.tile(terms)))
+        problem = graphs.packed, terms, pairs, own, effort
+        match_graphs(*problem, mine, graduated, board, search, team, places, scores)
+
+    lone = len(graphs) == 1 and beliefs and sample is None and effort.n_rounds > 0
+    if lone and n * (m + n_edges) > _SMALLEST_SHARED:
+        thread_map(work, form_team(thread_count(matcher.n_jobs)), matcher.n_jobs)
+    else:
+        work(*form_team(1))
     matcher.progress.matched(len(graphs))
     return Matches(places, scores)

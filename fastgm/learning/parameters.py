@@ -86,18 +86,21 @@ class Parameters:
         probability = as_square(self.edge[0].copy(), n)
         typical = min(density, probability.sum() / max(n * (n - 1), 1))
         likely = probability > _LIKELY * typical
-        node, other = likely.nonzero()
-        upper = node < other
+        degree = likely.sum(axis=1)
+        order = degree.argsort(kind="stable")
+        first, second = likely[order][:, order].nonzero()  # by rank
+        upper = first < second
         pair = np.zeros((n, n), np.uint32)
-        pair[node[upper], other[upper]] = np.arange(len(node) // 2)
-        start = node.searchsorted(np.arange(n + 1))
-        n_rest = n - 1 - (start[1:] - start[:-1])
+        pair[first[upper], second[upper]] = np.arange(len(first) // 2)
+        n_rest = n - 1 - degree
         rest = probability.sum(axis=1, where=~likely) / np.maximum(n_rest, 1)
+        order = order.astype(np.uint32)
         return Pairs(
-            np.column_stack((node[upper], other[upper])),
-            start,
-            other.astype(np.uint32),
-            pair[np.minimum(node, other), np.maximum(node, other)],
+            order[np.column_stack((first[upper], second[upper]))],
+            order,
+            first.searchsorted(np.arange(n + 1)).astype(np.uint32),
+            order[second],
+            pair[np.minimum(first, second), np.maximum(first, second)],
             np.maximum(rest / density, 1e-3).astype(np.float32),
             np.where(n_rest > 0, np.minimum((1 - rest) / (1 - density), 1e3), 1).astype(np.float32),
         )

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastgm.graph import Graph
-from fastgm.kernels.arrays import Terms
+from fastgm.kernels.arrays import Search, Terms
+from fastgm.kernels.beliefs import Beliefs
 from fastgm.kernels.energy import Graduated, Ratios, Slopes
-from fastgm.kernels.lanes import rows
-from fastgm.kernels.messages import Beliefs
+from fastgm.kernels.lanes import SINGLES, padded, rows
+from fastgm.kernels.messages import Messages, Tile
 from fastgm.kernels.moves import Board
-from fastgm.kernels.search import Search
 from fastgm.learning.batch import Batch, Encoding
 from fastgm.learning.limits import check_memory
 
@@ -55,7 +55,7 @@ def board(terms: Terms, graphs: Batch, m: int, n_edges: int, shuffles: bool) -> 
 
 def search(m: int, n: int) -> Search:
     return Search(
-        belief=_singles(m, n),
+        belief=_singles(padded(m), n),
         odds=_singles(m, n),
         everyone=np.arange(m),
         patch=np.empty(m, np.int64),
@@ -67,35 +67,49 @@ def search(m: int, n: int) -> Search:
     )
 
 
-def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int) -> Beliefs:
+def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int, n_rounds: int) -> Beliefs:
     n = len(terms.absent)
-    n_chosen = min(n_edges, _max_degree(n, n_pairs) * m)
+    n_slots, n_blocks = padded(min(n_edges, _max_degree(n, n_pairs) * m)), padded(m) // SINGLES
     check_memory(
         _belief_bytes(n, n_pairs, m, n_edges),
         f"Matching {m} nodes and {n_edges} edges to a model of {n} nodes",
     )
-    return Beliefs(
-        unary=_singles(n, m),
-        logit=_singles(n, m),
-        belief=_singles(n, m),
-        external=_singles(m),
-        table=_singles(n_pairs, n_chosen),
+    apart, unary, mass = _singles(3, padded(m), n)
+    messages = Messages(
+        along=_singles(2, n_slots, n),
+        apart=apart,
+        table=_singles(n_slots // SINGLES, n_pairs, SINGLES),
         gap=_singles(n_pairs),
-        message=_singles(n, 2, n_chosen),
-        cavity=_singles(n, 2, n_chosen),
-        inside=_singles(2, n_chosen),
-        outside=_singles(2, n_chosen),
-        log_message=_singles(2, n_chosen),
-        log_apart=_singles(m),
-        statistics=_singles(len(terms.edge), n_chosen),
-        order=np.empty(n_edges, np.int64),
-        ends=rows(2, n_edges, dtype=np.uint32),
+        natural=np.empty((n_pairs, len(terms.edge) + 1), np.float32),
+        chosen=np.empty(n_slots, np.int64),
+        slot=np.empty(n_edges, np.int64),
         degree=np.empty(m, np.int64),
-        price=_singles(n),
-        by_graph_node=_singles(3, m),
-        by_model_node=_singles(2, n),
+        n_chosen=np.empty(1, np.int64),
         max_degree=_max_degree(n, n_pairs),
     )
+    (external, row_scale), by_model_node = _singles(2, m), _singles(4 + n_blocks, n)
+    return Beliefs(
+        messages,
+        tile(terms),
+        unary,
+        mass,
+        external,
+        row_scale,
+        column_scale=by_model_node[0],
+        price=by_model_node[1],
+        everyone=by_model_node[2],
+        absent=by_model_node[3],
+        block_sums=by_model_node[4:],
+        changes=np.empty((n_rounds + 1, n_blocks)),
+    )
+
+
+def tile(terms: Terms) -> Tile:
+    n = len(terms.absent)
+    incoming, outgoing = _singles(2, 2, padded(n), SINGLES)
+    outgoing[:, n:] = 1
+    by_lane = _singles(2 + len(terms.edge), SINGLES)
+    return Tile(_singles(SINGLES, n), incoming, outgoing, by_lane[:2], by_lane[2:])
 
 
 def graduated(terms: Terms, m: int, n_edges: int) -> Graduated:
@@ -128,7 +142,7 @@ def _max_degree(n: int, n_pairs: int) -> int:
 
 
 def _belief_bytes(n: int, n_pairs: int, m: int, n_edges: int) -> int:
-    return 4 * ((n_pairs + 4 * n) * min(n_edges, _max_degree(n, n_pairs) * m) + 7 * n * m)
+    return 4 * ((n_pairs + 2 * n) * min(n_edges, _max_degree(n, n_pairs) * m) + 7 * n * m)
 
 
 def _singles(*shape: int) -> np.ndarray:

@@ -1,37 +1,19 @@
-"""From beliefs to a correspondence: greedy rounding, and perturbation to leave local optima."""
+"""Perturbation, which leaves the local optima and the ties that climbing cannot."""
 
-from typing import NamedTuple
+import math
 
-import numpy as np
-
-from fastgm.kernels.approximate import rough_log
-from fastgm.kernels.arrays import EXTERNAL
+from fastgm.kernels.arrays import EXTERNAL, Search
 from fastgm.kernels.compile import kernel
-from fastgm.kernels.lanes import SINGLES, at_least, load, store
-from fastgm.kernels.moves import N_FREE, TOLERANCE, Board, adopt, climb, toggle
+from fastgm.kernels.moves import TOLERANCE, Board, adopt, climb, toggle
+from fastgm.kernels.rounding import grow
 
-_CERTAIN = 1e-3  # beliefs count as no nearer to 0 or 1 than this
-_ROUNDING_TRUST = 5.0  # in rounding, the exact gains mostly just break the beliefs' ties
-_LEAST_DOUBT = 0.03
+_LEAST_DOUBT = 0.03  # a node, up to the next line's number of nodes
+_DOUBTED_NODES = 100
 _SPREAD = 0.1
 # On a few nodes beliefs mislead most and perturbations cost least, so doubt and spread rise.
 _SMALL_DOUBT, _SMALL_SPREAD = 400, 100
 _LARGEST_PATCH = 8
 _MODULUS = 2**31 - 1
-
-
-class Search(NamedTuple):
-    """Work arrays, for up to m graph nodes and n model nodes."""
-
-    belief: np.ndarray  # (m, n), P, padded to whole lanes
-    odds: np.ndarray  # (m, n), its log odds
-    everyone: np.ndarray  # 0, 1, ..., m - 1
-    patch: np.ndarray  # (m,), a list of nodes
-    in_patch: np.ndarray  # (m,)
-    promise: np.ndarray  # (m,), the worth of each waiting node's best place
-    doubt: np.ndarray  # (m,), cumulative
-    best: np.ndarray  # (m,), the best correspondence so far
-    random: np.ndarray  # (1,), the state of the graph's own random stream
 
 
 @kernel(inner=True)
@@ -48,65 +30,10 @@ def _uniform(search: Search) -> float:
 
 
 @kernel(inner=True)
-def grow(board: Board, search: Search, nodes: np.ndarray, trust: float, bar: float) -> None:
-    """Place the listed external nodes, surest first, by exact gain plus `trust` x the log odds.
-
-    The exact gains keep the choices consistent where all beliefs tie, as on a cycle. A node whose
-    best place gains no more than `bar` stays external.
-    """
-    promise = search.promise
-    for h in nodes:
-        if board.place[h] == EXTERNAL:
-            promise[h] = _best_free_place(board, search, h, trust)[1]
-    while True:
-        h, best = EXTERNAL, -np.inf
-        for k in nodes:
-            if promise[k] > best:
-                h, best = k, promise[k]
-        if h == EXTERNAL:
-            return
-        i, worth = _best_free_place(board, search, h, trust)
-        if worth < best - 1:  # its place has gone since: queue it again
-            promise[h] = worth
-            continue
-        promise[h] = -np.inf
-        if i == EXTERNAL or max(worth, board.gain[h, i] + board.gap_gain[i]) <= bar:
-            continue
-        toggle(board, h, i)
-        for entry in range(board.start[h], board.start[h + 1]):
-            k = board.neighbour[entry]
-            if board.place[k] == EXTERNAL and search.in_patch[k]:
-                promise[k] = _best_free_place(board, search, k, trust)[1]
-
-
-@kernel(inner=True)
-def _best_free_place(board: Board, search: Search, h: int, trust: float) -> tuple[int, float]:
-    place, best = EXTERNAL, -np.inf
-    for slot in range(board.counts[N_FREE]):
-        i = board.free[slot]
-        worth = board.gain[h, i] + board.gap_gain[i] + trust * search.odds[h, i]
-        if worth > best:
-            place, best = i, worth
-    return place, best
-
-
-@kernel(inner=True)
-def round_beliefs(board: Board, search: Search, m: int) -> None:
-    """Fill an empty board from the beliefs."""
-    for h in range(m):
-        for i in range(0, len(board.holder), SINGLES):
-            belief = load(search.belief, h, i)
-            odds = (belief + _CERTAIN) / (at_least(1 - belief, 0) + _CERTAIN)
-            store(rough_log(odds), search.odds, h, i)
-        search.in_patch[h] = True
-    grow(board, search, search.everyone[:m], _ROUNDING_TRUST, 0.0)
-    for h in range(m):
-        search.in_patch[h] = False
-
-
-@kernel(inner=True)
 def perturb(board: Board, search: Search, m: int, patience: float) -> None:
     """Send a doubtful node elsewhere, regrow around it, and keep the result if it is no worse."""
+    if patience == 0:
+        return
     best = search.best[:m]
     for h in range(m):
         best[h] = board.place[h]
@@ -134,10 +61,11 @@ def perturb(board: Board, search: Search, m: int, patience: float) -> None:
 def _weigh_doubts(board: Board, search: Search, m: int) -> float:
     """Accumulate how far the beliefs are from each node's present place."""
     total = 0.0
+    least = _LEAST_DOUBT * min(1, _DOUBTED_NODES / m) + _SMALL_DOUBT / max(m, 6) ** 3
     for h in range(m):
         i = board.place[h]
         doubt = 0.5 if i == EXTERNAL else max(1 - search.belief[h, i], 0.0)
-        total += doubt + _LEAST_DOUBT + _SMALL_DOUBT / max(m, 6) ** 3
+        total += doubt + least
         search.doubt[h] = total
     return total
 
@@ -156,13 +84,11 @@ def _kick(board: Board, search: Search, m: int) -> None:
         size = _extend_patch(board, search, size, board.holder[target], reach)
     patch = search.patch[:size]
     for k in patch:
-        search.promise[k] = -np.inf
+        search.promise[k] = -math.inf
         if board.place[k] != EXTERNAL:
             toggle(board, k, board.place[k])
     toggle(board, h, target)
     grow(board, search, patch, 0.5 * _uniform(search), 2 - 7 * _uniform(search))
-    for k in patch:
-        search.in_patch[k] = False
     climb(board, patch)
 
 
