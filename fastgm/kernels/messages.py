@@ -27,8 +27,7 @@ class Messages(NamedTuple):
 
     along: np.ndarray  # (2, w, n), by way and slot
     apart: np.ndarray  # (m, n), the log of what each node tells its non-neighbours
-    table: np.ndarray  # (w / 16, pairs, 16), Theta / Theta-bar where the graph has an edge
-    gap: np.ndarray  # (pairs,), and where it has none
+    gap: np.ndarray  # (pairs,), Theta / Theta-bar where the graph has no edge
     natural: np.ndarray  # (pairs, statistics + 1), the pairs' edge terms, with the gap term last
     chosen: np.ndarray  # (w,), the edge in each slot
     slot: np.ndarray  # (edges,), the reverse, or SILENT
@@ -40,6 +39,8 @@ class Messages(NamedTuple):
 class Tile(NamedTuple):
     """One thread's scratch."""
 
+    # Theta / Theta-bar where the graph has an edge: kept for every tile, or made anew each time.
+    tables: np.ndarray  # (w / 16 or 1, pairs, 16)
     by_sender: np.ndarray  # (16, n)
     incoming: np.ndarray  # (2, n, 16), by way
     outgoing: np.ndarray  # (2, n, 16), with ones in the padding
@@ -91,8 +92,9 @@ def send_along_edges(
     """Renew the messages of the slots from `first` on. `beliefs` is P and the external masses."""
     belief, external = beliefs
     edges = messages.chosen[first : min(first + SINGLES, messages.n_chosen[0])]
-    table, width = messages.table[first // SINGLES], tile.by_sender.shape[1]
-    if round_number == 1:
+    kept, width = len(tile.tables) > 1, tile.by_sender.shape[1]
+    table = tile.tables[first // SINGLES if kept else 0]
+    if round_number == 1 or not kept:
         spread_edges(graph.edges, edges, tile.statistics)
         for pair in range(len(table)):
             natural = messages.natural[pair]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastgm.kernels.arrays import Effort, Terms
+from fastgm.kernels.beliefs import Beliefs
 from fastgm.kernels.matching import match_graphs
 from fastgm.kernels.team import Team, form_team
 from fastgm.learning import workspace
@@ -101,15 +102,18 @@ def _match_run(
     board = workspace.board(terms, graphs, m, n_edges, effort.shuffles)
     search = workspace.search(m, n)
 
-    def work(team: Team) -> None:
-        mine = beliefs and (beliefs if team.leads else beliefs._replace(tile=workspace.tile(terms)))
+    def work(team: Team, beliefs: Beliefs | None) -> None:
         problem = graphs.packed, terms, pairs, own, effort
-        match_graphs(*problem, mine, graduated, board, search, team, places, scores)
+        match_graphs(*problem, beliefs, graduated, board, search, team, places, scores)
 
-    lone = len(graphs) == 1 and beliefs and sample is None and effort.n_rounds > 0
-    if lone and n * (m + n_edges) > _SMALLEST_SHARED:
-        thread_map(work, form_team(thread_count(matcher.n_jobs)), matcher.n_jobs)
+    lone = len(graphs) == 1 and sample is None and effort.n_rounds > 0
+    if beliefs is not None and lone and n * (m + n_edges) > _SMALLEST_SHARED:
+        members = [
+            (team, beliefs._replace(tile=workspace.tile(terms, len(pairs.ends))))
+            for team in form_team(thread_count(matcher.n_jobs))
+        ]
+        thread_map(lambda member: work(*member), members, matcher.n_jobs)
     else:
-        work(*form_team(1))
+        work(form_team(1)[0], beliefs)
     matcher.progress.matched(len(graphs))
     return Matches(places, scores)

@@ -14,8 +14,9 @@ from fastgm.kernels.moves import Board
 from fastgm.learning.batch import Batch, Encoding
 from fastgm.learning.limits import check_memory
 
-_MOST_MESSAGES, _FEWEST_MESSAGES = 10, 3  # a node; dense models get few, to keep the tables small
-_TABLE_BUDGET = 32e6  # entries
+_MOST_MESSAGES, _FEWEST_MESSAGES = 10, 3  # a node; dense models get few, to keep a round short
+_TABLE_BUDGET = 32e6  # entries a round
+_KEPT_ENTRIES = 250_000  # beyond the cache, working a table out is faster than reading it
 _COPIES_OF_CELLS = 12  # sums, parameters, terms and their temporaries
 
 
@@ -78,7 +79,6 @@ def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int, n_rounds: int) -> 
     messages = Messages(
         along=_singles(2, n_slots, n),
         apart=apart,
-        table=_singles(n_slots // SINGLES, n_pairs, SINGLES),
         gap=_singles(n_pairs),
         natural=np.empty((n_pairs, len(terms.edge) + 1), np.float32),
         chosen=np.empty(n_slots, np.int64),
@@ -90,7 +90,7 @@ def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int, n_rounds: int) -> 
     (external, row_scale), by_model_node = _singles(2, m), _singles(4 + n_blocks, n)
     return Beliefs(
         messages,
-        tile(terms),
+        tile(terms, n_pairs, n_slots // SINGLES if n_slots * n_pairs < _KEPT_ENTRIES else 1),
         unary,
         mass,
         external,
@@ -104,12 +104,13 @@ def beliefs(terms: Terms, n_pairs: int, m: int, n_edges: int, n_rounds: int) -> 
     )
 
 
-def tile(terms: Terms) -> Tile:
+def tile(terms: Terms, n_pairs: int, n_tables: int = 1) -> Tile:
     n = len(terms.absent)
     incoming, outgoing = _singles(2, 2, padded(n), SINGLES)
     outgoing[:, n:] = 1
     by_lane = _singles(2 + len(terms.edge), SINGLES)
-    return Tile(_singles(SINGLES, n), incoming, outgoing, by_lane[:2], by_lane[2:])
+    tables = _singles(n_tables, n_pairs, SINGLES)
+    return Tile(tables, _singles(SINGLES, n), incoming, outgoing, by_lane[:2], by_lane[2:])
 
 
 def graduated(terms: Terms, m: int, n_edges: int) -> Graduated:
@@ -142,7 +143,7 @@ def _max_degree(n: int, n_pairs: int) -> int:
 
 
 def _belief_bytes(n: int, n_pairs: int, m: int, n_edges: int) -> int:
-    return 4 * ((n_pairs + 2 * n) * min(n_edges, _max_degree(n, n_pairs) * m) + 7 * n * m)
+    return 4 * (2 * n * min(n_edges, _max_degree(n, n_pairs) * m) + 7 * n * m + 32 * n_pairs)
 
 
 def _singles(*shape: int) -> np.ndarray:
