@@ -131,13 +131,14 @@ def _encode_classes(y: Any, n_graphs: int) -> tuple[np.ndarray, np.ndarray]:
             "GraphClassifier requires y to be passed, but the target y is None. For graphs "
             "without classes, use GraphModel or GraphMixture."
         )
-    y = column_or_1d(y, warn=True)
-    if len(y) != n_graphs:
-        raise ValueError(f"There are {n_graphs} graphs but {len(y)} classes: give one for each.")
-    for index, name in enumerate(y.tolist()):
-        if name is None or name != name:
+    # As objects, since NumPy would turn a NaN among strings into the class "nan".
+    for index, name in enumerate(np.asarray(y, dtype=object).ravel()):
+        if name is None or str(name == name) != "True":  # pandas' NA equals itself as NA
             raise ValueError(
                 f"The class of graph {index} is missing: give it one, or leave it out."
             )
+    y = column_or_1d(y, warn=True)
+    if len(y) != n_graphs:
+        raise ValueError(f"There are {n_graphs} graphs but {len(y)} classes: give one for each.")
     check_classification_targets(y)
     return np.unique(y, return_inverse=True)

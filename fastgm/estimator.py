@@ -69,8 +69,12 @@ class GraphEstimator(BaseEstimator, ABC):
         """The mean of `score_samples`."""
         return float(self.score_samples(graphs).mean())
 
-    def decision_function(self, graphs: Any) -> np.ndarray:
-        """`score_samples` less each graph's score as pure noise: low means odd."""
+    def score_against_noise(self, graphs: Any) -> np.ndarray:
+        """`score_samples` less each graph's score as pure noise: low means odd.
+
+        Models and mixtures also offer it as `decision_function`. A classifier does not, because
+        scikit-learn would take it for a score of the classes.
+        """
         batch = self._pack(graphs)
         return self._log_probabilities(batch) - noise_scores(batch)
 

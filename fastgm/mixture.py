@@ -50,6 +50,8 @@ class GraphMixture(GraphEstimator):
     _: KW_ONLY
     n_nodes: int | str = "auto"
 
+    decision_function = GraphEstimator.score_against_noise
+
     def fit(self, graphs: Any, y: Any = None) -> Self:
         """Learn the mixture from a list of anything that `as_graph` takes. `y` is ignored."""
         self._check_options()

@@ -74,6 +74,8 @@ class GraphModel(TransformerMixin, Readout, GraphEstimator):
 
     n_nodes: int | str = "auto"
 
+    decision_function = GraphEstimator.score_against_noise
+
     def fit(self, graphs: Any, y: Any = None) -> Self:
         """Learn the model from a list of anything that `as_graph` takes. `y` is ignored."""
         self._check_options()

@@ -117,7 +117,7 @@ def test_score_and_align_equal_the_library(run, graphs, name):
     estimator = fastgm.load(name)
     scores = columns(run("score", name, "data"))
     assert list(map(float, scores["log_probability"])) == estimator.score_samples(graphs).tolist()
-    assert [*map(float, scores["decision_function"])] == [*estimator.decision_function(graphs)]
+    assert [*map(float, scores["decision_function"])] == [*estimator.score_against_noise(graphs)]
     places = columns(run("align", name, "data"))
     assert list(map(int, places["model_node"])) == np.concatenate(estimator.match(graphs)).tolist()
     assert places["node"][:2] == ["'=0", "'=1"]

@@ -88,7 +88,7 @@ def score(arguments: Namespace) -> None:
     graphs, _ = _read_for(estimator, arguments)
     columns = {
         "log_probability": estimator.score_samples(graphs),
-        "decision_function": estimator.decision_function(graphs),
+        "decision_function": estimator.score_against_noise(graphs),
     }
     _print_table(graphs, columns)
 
@@ -213,9 +213,8 @@ def _likeliest(estimator: Any, graphs: Sequence[Graph]) -> tuple[np.ndarray, np.
     """Each graph's class or cluster, and its probability."""
     probabilities = estimator.predict_proba(graphs)
     best = probabilities.argmax(axis=1)
-    return estimator.classes_[best] if hasattr(estimator, "classes_") else best, probabilities.max(
-        1
-    )
+    names = estimator.classes_[best] if hasattr(estimator, "classes_") else best
+    return names, probabilities.max(axis=1)
 
 
 def _owners(estimator: Any, graphs: Sequence[Graph]) -> dict[str, np.ndarray]:

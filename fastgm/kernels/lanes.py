@@ -32,7 +32,7 @@ def rows(*shape: int, dtype: type = np.float64) -> np.ndarray:
     """Zeros whose last axis is padded to whole lanes, so that no lane straddles two cache lines."""
     count = DOUBLES if dtype is np.float64 else SINGLES
     shape = (*shape[:-1], padded(shape[-1], count))
-    room = np.zeros(math.prod(shape) + count, dtype)
+    room: Any = np.zeros(math.prod(shape) + count, dtype)
     return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64)
 
 

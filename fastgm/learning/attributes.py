@@ -13,6 +13,7 @@ from fastgm.learning.families import Categorical, Family, Gaussian
 
 _TUNING_CELLS = 2000
 _BLEND = 10  # elements that the pooled distribution counts for
+_TAIL_START = 4.0  # standard deviations
 _IMPOSSIBLE = 1e-30  # the matcher's stand-in for a probability of 0
 
 
@@ -98,6 +99,15 @@ class Attributes:
     def log_density(self, natural: np.ndarray, elements: Elements, cell: np.ndarray) -> np.ndarray:
         """Each element's attributes under its cell, in the user's units."""
         return (natural[elements.column, cell[..., None]] * elements.value).sum(1) + self.log_unit
+
+    def tail_relief(self, elements: Elements) -> np.ndarray:
+        """What each element's pooled log density gains if far values follow a power law."""
+        squared = np.zeros(self.width, bool)
+        for family, _, _, rows in self.blocks:
+            if isinstance(family, Gaussian):
+                family.halves(squared[rows])[1][:] = True
+        excess = np.maximum(elements.value * squared[elements.column] / _TAIL_START**2, 1)
+        return _TAIL_START**2 / 2 * (excess - 1 - np.log(excess)).sum(axis=1)
 
     def log_peak(self, parameters: np.ndarray) -> np.ndarray:
         """The highest `log_density` in each cell."""

@@ -105,6 +105,13 @@ class Batch:
                 total += np.bincount(owner, parts, len(self))
         return total
 
+    def tail_relief(self) -> np.ndarray:
+        """What heavy tails add to each graph's `pooled_log_density`."""
+        nodes = self.encoding.nodes.tail_relief(self.packed.nodes)
+        edges = self.encoding.edges.tail_relief(self.packed.edges)
+        of_nodes = np.bincount(self.graph_of_node, nodes, len(self))
+        return of_nodes + np.bincount(self.graph_of_edge, edges, len(self))
+
     def all_external(self) -> np.ndarray:
         return np.full(self.packed.node_start[-1], EXTERNAL)
 

@@ -21,6 +21,7 @@ _MAX_ROUNDS = 12
 _SCANNED_SIZES = 8
 _PATIENCE = 0.5  # each round matches again, so one match need not be thorough
 _WORTHWHILE = 0.1  # nats a graph; a round that saves less ends the search
+_TIE = 1e-3  # nats; a smaller difference may be rounding, which depends on the user's units
 _SEED_QUANTILE = 0.75  # of the sizes: a large graph shows most nodes, the largest many strays
 
 
@@ -54,7 +55,8 @@ class Learner:
 
         starts = zip(orders, rng.spawn(len(orders)), strict=True)
         pilots = parallel_map(partial(self._pilot, graphs), starts, self.matcher.n_jobs)
-        best = int(np.argmin([cost for _, cost in pilots]))
+        costs = np.array([cost for _, cost in pilots])
+        best = int((costs < costs.min() + _TIE).argmax())
         grown = self._grow(pilots[best][0], graphs, orders[best], rng)
         return grown.of(orders[best].argsort())
 
@@ -69,7 +71,7 @@ class Learner:
             alignment = self._round(alignment, rng)
             fit = self._judge(alignment, best.lengths)
             saved = best.cost - fit.cost
-            best = fit if saved > 0 else best
+            best = fit if saved > _TIE else best
             if saved < _WORTHWHILE * n_graphs:
                 break
         if self.n_nodes is None and not self.lenient:

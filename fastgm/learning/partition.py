@@ -19,6 +19,7 @@ from fastgm.parallel import parallel_map
 MAX_SWEEPS = 8
 _ROUNDS = 3  # of EM for a component whose members have changed
 _SEED_CANDIDATES = 6
+_MOST_STRAYS = 2
 _FORCED_TRIES = 4  # removals to compare when one must be made
 
 
@@ -34,6 +35,11 @@ class Component:
     @cached_property
     def key(self) -> bytes:
         return self.members.tobytes()
+
+    @property
+    def is_stray(self) -> bool:
+        """A graph or two that nothing explains are odd members of a cluster, not a cluster."""
+        return len(self.members) <= _MOST_STRAYS and not self.fit.alignment.n_nodes
 
 
 class Removal(NamedTuple):
@@ -117,7 +123,8 @@ class Regrouper:
                 involved = frozenset(components[n].key for n in {removal.number, *removal.heirs})
                 if involved not in self._refused:
                     smaller = self._remove(components, removal)
-                    if self.length(smaller) < self.length(components):
+                    shorter = self.length(smaller) < self.length(components)
+                    if shorter or components[removal.number].is_stray:
                         components = smaller
                         break
                     self._refused.add(involved)

@@ -37,9 +37,16 @@ def score_models(matcher: Matcher, models: Sequence[Parameters], graphs: Batch) 
 
 
 def noise_scores(graphs: Batch) -> np.ndarray:
-    """log P(g) under the model with no nodes, which knows only what was pooled."""
-    external_prob = graphs.encoding.pooled[0][0, 0]
-    return graphs.pooled_log_density + log_geometric(graphs.sizes, external_prob)
+    """log P(g) under the model with no nodes, which knows only what was pooled.
+
+    Its tails are heavy. With normal ones, any wide cell would explain an absurd value better than
+    noise does, and the graph would count as typical.
+    """
+    return graphs.pooled_log_density + graphs.tail_relief() + log_size_prior(graphs)
+
+
+def log_size_prior(graphs: Batch) -> np.ndarray:
+    return log_geometric(graphs.sizes, graphs.encoding.pooled[0][0, 0])
 
 
 def _score(

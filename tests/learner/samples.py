@@ -88,7 +88,7 @@ def answers(estimator, graphs):
     found = {
         "match": np.concatenate(estimator.match(graphs)),
         "score_samples": estimator.score_samples(graphs),
-        "decision_function": estimator.decision_function(graphs),
+        "score_against_noise": estimator.score_against_noise(graphs),
     }
     if hasattr(estimator, "predict"):
         found["predict"] = estimator.predict(graphs)

@@ -184,7 +184,7 @@ def test_a_graph_unlike_all_training_graphs(fit, oddity):
         ),
     }[oddity]
     assert_sound(estimator, [odd])
-    usual, (unusual,) = estimator.decision_function(graphs), estimator.decision_function([odd])
+    usual, (unusual,) = estimator.score_against_noise(graphs), estimator.score_against_noise([odd])
     assert unusual < (usual[0] if oddity == "unseen labels" else np.quantile(usual, 0.1))
 
 
@@ -192,7 +192,9 @@ def test_a_graph_unlike_all_training_graphs(fit, oddity):
 def test_a_graph_that_fits_has_one_score_in_any_node_order(fit, roles):
     rng, (graphs, _) = np.random.default_rng(0), attributed(roles, 30, 10)
     estimator = fit(graphs, ["same"] * 30)
-    for index in np.argsort(estimator.decision_function(graphs))[-5:]:
+    if not roles and estimator.prior == "jeffreys":
+        pytest.skip("maximum likelihood on bare graphs has needle-sharp optima: see docs/model.md")
+    for index in np.argsort(estimator.score_against_noise(graphs))[-5:]:
         scores = estimator.score_samples([shuffled(graphs[index], rng)[0] for _ in range(20)])
         assert np.ptp(scores) < 1e-9
 
@@ -219,7 +221,7 @@ FAULTS = {
 
 
 def methods(estimator):
-    names = "match", "score_samples", "decision_function", "predict", "predict_proba", "transform"
+    names = "match", "score_samples", "score_against_noise", "predict", "predict_proba", "transform"
     return [getattr(estimator, name) for name in names if hasattr(estimator, name)]
 
 

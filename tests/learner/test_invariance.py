@@ -66,7 +66,7 @@ def test_the_units_of_weights_change_nothing_else(kind, prior, scale, offset):
     # The model's nodes may come in another order, and then the search may end elsewhere.
     for change in (
         second.score_samples(others) + jacobian - first.score_samples(graphs),
-        second.decision_function(others) - first.decision_function(graphs),
+        second.score_against_noise(others) - first.score_against_noise(graphs),
     ):
         assert np.mean(np.abs(change) < 1e-3) >= 0.9
 

@@ -54,11 +54,11 @@ def test_random_graphs_have_no_archetype(mean_size, weighted):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_odd_graphs_of_any_size_have_a_low_decision_function(kind):
+def test_odd_graphs_of_any_size_have_a_low_score_against_noise(kind):
     graphs, y = planted_classes(1 if kind == "model" else 2, 60, 12)
     estimator = fit(kind, graphs[::2], y[::2])
     odd = [g for n in (3, 6, 12, 24) for g in make_planted("mesh", n, 10, n).graphs]
-    normal, odd = estimator.decision_function(graphs[1::2]), estimator.decision_function(odd)
+    normal, odd = map(estimator.score_against_noise, (graphs[1::2], odd))
     assert roc_auc_score([1] * len(normal) + [0] * len(odd), [*normal, *odd]) > 0.98
     assert np.median(normal) > 0 > np.median(odd)
 

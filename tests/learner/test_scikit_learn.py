@@ -50,7 +50,7 @@ def test_a_clone_has_the_options_and_not_the_fit(kind, labelled):
     copy = clone(estimator)
     assert copy.get_params() == estimator.get_params() == KINDS[kind]().get_params() | options
     assert is_classifier(copy) == (kind == "classifier")
-    for name in ("match", "score_samples", "decision_function", "predict_proba", "transform"):
+    for name in ("match", "score_samples", "score_against_noise", "predict_proba", "transform"):
         if hasattr(copy, name):
             with pytest.raises(NotFittedError):
                 getattr(copy, name)(graphs)

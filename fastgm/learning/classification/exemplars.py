@@ -10,7 +10,7 @@ from fastgm.learning.batch import Batch
 from fastgm.learning.clustering import some_of
 from fastgm.learning.matcher import Matcher
 from fastgm.learning.priors import Conjugate
-from fastgm.learning.scoring import noise_scores
+from fastgm.learning.scoring import log_size_prior
 from fastgm.parallel import parallel_map
 
 _MOST = 200  # a class
@@ -45,7 +45,7 @@ class Exemplars:
 
     @cached_property
     def _log_size_prior(self) -> np.ndarray:
-        return noise_scores(self.graphs) - self.graphs.pooled_log_density
+        return log_size_prior(self.graphs)
 
     def _compare(self, matcher: Matcher, task: tuple[Batch, np.ndarray, int]) -> np.ndarray:
         # The odds that two graphs share a model are nearly symmetric. So the new graph is the

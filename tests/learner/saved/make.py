@@ -22,7 +22,7 @@ def observed(estimator, graphs):
         "message_length": [model.message_length_ for model in models_of(estimator)],
         "match": np.concatenate(estimator.match(graphs)),
         "score_samples": estimator.score_samples(graphs),
-        "decision_function": estimator.decision_function(graphs),
+        "score_against_noise": estimator.score_against_noise(graphs),
     }
     if hasattr(estimator, "predict"):
         found["predict"] = estimator.predict(graphs)
