@@ -50,7 +50,7 @@ class Beliefs(NamedTuple):
     changes: np.ndarray  # (rounds + 1, m / 16), kept so that a late thread stops at the same round
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def propagate(
     terms: Terms,
     pairs: Pairs,

@@ -22,6 +22,7 @@ def kernel(
     allocates: bool = False,
     reorder: bool = False,
     inner: bool = False,
+    inline: bool = True,
 ) -> Any:
     """Compile a function on first use, without the GIL, and cache it on disk where possible.
 
@@ -36,9 +37,12 @@ def kernel(
         Floating-point sums may be reordered.
     inner : bool
         Only other kernels call it, so it needs neither a Python wrapper nor a cache file.
+    inline : bool
+        An inner kernel is copied into its callers. Say False for a long one with several callers,
+        whose copies would only lengthen the compilation.
     """
     if function is None:
-        return partial(kernel, allocates=allocates, reorder=reorder, inner=inner)
+        return partial(kernel, allocates=allocates, reorder=reorder, inner=inner, inline=inline)
     # Numba names cache files after the function, and does not notice edits to its callees.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     options: dict[str, Any] = {
@@ -48,12 +52,12 @@ def kernel(
         "no_cpython_wrapper": inner,
         "no_cfunc_wrapper": True,
         "_nrt": allocates,
-        "forceinline": inner,
+        "forceinline": inner and inline,
     }
     if not inner:
         with suppress(RuntimeError):  # no folder is writable
             return numba.njit(function, cache=True, **options)
-    return numba.njit(function, **options)
+    return _once_for_all_constants(numba.njit(function, **options))
 
 
 def with_code(result: Callable[..., Any], emit: Callable[..., Any], *cases: tuple) -> Any:
@@ -76,6 +80,15 @@ def with_code(result: Callable[..., Any], emit: Callable[..., Any], *cases: tupl
         return function
 
     return register
+
+
+def _once_for_all_constants(compiled: Any) -> Any:
+    """Numba would compile a callee anew for each literal number that it is called with."""
+    if resolve := getattr(compiled, "get_call_template", None):  # absent with the JIT off
+        compiled.get_call_template = lambda args, named: resolve(
+            tuple(map(types.unliteral, args)), named
+        )
+    return compiled
 
 
 @cache

@@ -132,7 +132,7 @@ def exact_score(board: Board, terms: Terms, graph: GraphView) -> float:
     return total + math.lgamma(board.counts[N_EXTERNAL] + 1.0) - math.lgamma(m + 1.0)
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def adopt(board: Board, wanted: np.ndarray) -> None:
     """Change the correspondence to `wanted`."""
     for h in range(len(wanted)):
@@ -143,7 +143,7 @@ def adopt(board: Board, wanted: np.ndarray) -> None:
             toggle(board, h, wanted[h])
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def climb(board: Board, nodes: np.ndarray) -> None:
     """Make each listed node's best swap, move, insertion or removal until none gains."""
     since_gain, position = 0, 0

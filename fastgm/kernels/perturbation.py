@@ -29,7 +29,7 @@ def _uniform(search: Search) -> float:
     return search.random[0] / _MODULUS
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def perturb(board: Board, search: Search, m: int, patience: float) -> None:
     """Send a doubtful node elsewhere, regrow around it, and keep the result if it is no worse."""
     if patience == 0:
@@ -110,7 +110,7 @@ def _draw_place(board: Board, search: Search, h: int) -> int:
     return place
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def _extend_patch(board: Board, search: Search, size: int, centre: int, reach: int) -> int:
     """Add up to `reach` nodes, breadth first from `centre`. Returns the new size."""
     if search.in_patch[centre]:

@@ -70,7 +70,7 @@ def _add_half_gains(board: Board, m: int) -> None:
             board.score[0] += (board.gain[h, i] + board.gap_gain[i]) / 2
 
 
-@kernel(inner=True)
+@kernel(inner=True, inline=False)
 def grow(board: Board, search: Search, nodes: np.ndarray, trust: float, bar: float) -> None:
     """Place the patch's external nodes, surest first, by exact gain plus `trust` x the log odds.
 
