@@ -4,6 +4,8 @@ from itertools import combinations
 
 import numpy as np
 from scipy.optimize import quadratic_assignment
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
 
 
 def fusion_moves(model, graph):
@@ -13,8 +15,9 @@ def fusion_moves(model, graph):
     terms, packed = model.parameters_.terms, model.parameters_.encoding.pack([graph]).packed
     m, n = graph.n_nodes, model.n_nodes_
     unary = packed.nodes.value @ terms.node
-    pairwise = np.tile(terms.gap, (m, m, 1, 1))
-    pairwise[tuple(np.sort(graph.edges).T)] += np.tensordot(packed.edges.value, terms.edge, 1)
+    pairwise = np.tile(terms.gap[:, :n], (m, m, 1, 1))
+    linked = np.tensordot(packed.edges.value, terms.edge[..., :n], 1)
+    pairwise[tuple(np.sort(graph.edges).T)] += linked
     problem = pylibmgm.GmModel(pylibmgm.Graph(0, m), pylibmgm.Graph(1, n))
     for h, i in np.ndindex(m, n):
         problem.add_assignment(h, i, -unary[h, i])
@@ -69,13 +72,18 @@ def multi_graph_matching(graphs):
 
 
 def barycenter(graphs, n_nodes):
-    """POT's Gromov-Wasserstein barycenter, which is told the size."""
+    """POT's Gromov-Wasserstein barycenter, which is told the size.
+
+    With its default of 1,000 steps it takes a hundred times as long, for much the same answer.
+    """
     import ot
 
     matrices = [graph.to_scipy().toarray() for graph in graphs]
 
     def solve():
-        _, log = ot.gromov.gromov_barycenters(n_nodes, matrices, log=True, random_state=0)
+        _, log = ot.gromov.gromov_barycenters(
+            n_nodes, matrices, max_iter=10, tol=1e-4, log=True, random_state=0
+        )
         return [coupling.argmax(axis=0) for coupling in log["T"]]
 
     return solve
@@ -86,11 +94,10 @@ def fused_nearest_neighbour(graphs, classes):
     import ot
 
     features = np.concatenate([graph.node_features for graph in graphs])
+    centre, scale = features.mean(axis=0), features.std(axis=0)
 
     def describe(graph):
-        return graph.to_scipy().toarray(), (graph.node_features - features.mean(0)) / features.std(
-            0
-        )
+        return graph.to_scipy().toarray(), (graph.node_features - centre) / scale
 
     known = [describe(graph) for graph in graphs]
 
@@ -103,3 +110,15 @@ def fused_nearest_neighbour(graphs, classes):
         return classes[int(np.argmin(distances))]
 
     return predict
+
+
+def optimal_assignment_svm(graphs):
+    """GraKeL's Weisfeiler-Lehman optimal-assignment kernel, and an SVM that tunes its own C."""
+    from grakel.kernels import WeisfeilerLehmanOptimalAssignment
+
+    described = [
+        [graph.to_scipy().toarray(), dict(enumerate(graph.node_labels.tolist()))]
+        for graph in graphs
+    ]
+    kernel = WeisfeilerLehmanOptimalAssignment(n_iter=5, normalize=True).fit_transform(described)
+    return kernel, GridSearchCV(SVC(kernel="precomputed"), {"C": np.logspace(-2, 3, 6)})
