@@ -75,7 +75,7 @@ def test_a_model_feeds_a_pipeline():
     graphs, _ = planted_classes(1, 90, 10)
     y = ["large" if graph.n_edges > 16 else "small" for graph in graphs]
     imputer = SimpleImputer(keep_empty_features=True)
-    pipeline = make_pipeline(GraphModel(), imputer, LogisticRegression())
+    pipeline = make_pipeline(GraphModel(), imputer, LogisticRegression(max_iter=1000))
     assert cross_val_score(pipeline, graphs, y, cv=3).mean() > 0.7
     assert "node_0" in pipeline.fit(graphs, y)[:-1].get_feature_names_out()
 
