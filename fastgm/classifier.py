@@ -1,6 +1,6 @@
 """A classifier with a generative model of each class."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -69,7 +69,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         with progress_bar(self.verbose, len(names) + 1) as progress:
             learner, batch = self._prepare(graphs, self.n_nodes, progress)
             learner, mixtures = learn_classes(learner, batch, classes, wanted, rng)
-            batch = Batch(learner.prior.encoding, batch.packed)
+            batch = replace(batch, encoding=learner.prior.encoding)
             calibration = Calibration.raw(classes)
             if calibrate and len(names) > 1:
                 held_out, scores = held_out_scores(learner, batch, classes, mixtures, rng)

@@ -121,7 +121,7 @@ class GraphEstimator(BaseEstimator, ABC):
 
     def _pack(self, graphs: Any) -> Batch:
         self._check_options()
-        return self._models()[0][0].encoding.pack(self._graphs(graphs))
+        return self._models()[0][0].encoding.pack(self._graphs(graphs), self.n_jobs)
 
     def _matcher(self) -> Matcher:
         return Matcher(self.matcher, self.n_jobs)
@@ -140,7 +140,7 @@ class GraphEstimator(BaseEstimator, ABC):
         size = count_or_auto("n_nodes", n_nodes, 0, MAX_NODES)
         encoding = Encoding.pool(graphs)
         check_fit_memory(graphs, encoding, size, self.matcher)
-        batch, prior = encoding.pack(graphs), PRIORS[self.prior](encoding)
+        batch, prior = encoding.pack(graphs, self.n_jobs), PRIORS[self.prior](encoding)
         if size is not None and size > prior.size_limit(batch):
             raise ValueError(
                 f"n_nodes={size} is more than the largest graph's {prior.size_limit(batch)}, which "

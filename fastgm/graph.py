@@ -117,11 +117,11 @@ class Graph:
     @property
     def attribute_names(self) -> dict[str, tuple[str, ...]]:
         """The column names of each role that the graph has."""
-        return {
-            role: self._names.get(role) or column_names(default, _width(values))
-            for role, default in DEFAULT_NAMES.items()
-            if (values := getattr(self, role)) is not None
-        }
+        return dict(self._names)
+
+    def names_of(self, role: str) -> tuple[str, ...]:
+        """The column names of one role; none if the graph lacks it."""
+        return self._names.get(role, ())
 
     def columns(self, roles: Iterable[str]) -> dict[str, np.ndarray]:
         """The columns of the given roles, such as ``NODE_ROLES``, by name."""
@@ -231,7 +231,11 @@ class Graph:
                     f"{self._title}: attribute_names[{role!r}]={list(columns)} must name each "
                     f"column of {role} once."
                 )
-        return names
+        return {
+            role: names.get(role) or column_names(default, _width(values))
+            for role, default in DEFAULT_NAMES.items()
+            if (values := getattr(self, role)) is not None
+        }
 
     def _check_shared_names(self) -> None:
         """An attribute may be both real and a label, but one name cannot stand for two."""

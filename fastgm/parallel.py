@@ -23,12 +23,13 @@ Result = TypeVar("Result")
 _stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
 _thread_share: ContextVar[int | None] = ContextVar("thread_share", default=None)
 _core_count = cache(joblib.cpu_count)
+_MOST = 256  # threads
 
 
 @cache
 def _pool() -> ThreadPoolExecutor:
     # Threads start on demand, so the cap costs nothing.
-    return ThreadPoolExecutor(max_workers=256, thread_name_prefix="fastgm")
+    return ThreadPoolExecutor(max_workers=_MOST, thread_name_prefix="fastgm")
 
 
 if hasattr(os, "register_at_fork"):
@@ -51,27 +52,27 @@ def worker_count(n_jobs: int | None) -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, most: int = _MOST
 ) -> list[Result]:
     """Apply a picklable function to each item, in order, on threads or on a Dask cluster."""
     items = list(items)
     if len(items) > 1 and _on_cluster():
         tasks = (joblib.delayed(_run_alone)(function, item) for item in items)
         return joblib.Parallel(n_jobs=n_jobs)(tasks)
-    return thread_map(function, items, n_jobs)
+    return thread_map(function, items, n_jobs, most)
 
 
 def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, most: int = _MOST
 ) -> list[Result]:
     """Apply a function to each item, in order, on threads that share the caller's memory.
 
-    The caller works too. After an error or Ctrl-C, no further item starts, in this loop or in
-    those nested in it.
+    The caller works too, and nested loops get the threads beyond `most`. After an error or Ctrl-C,
+    no further item starts, in this loop or in those nested in it.
     """
     items = list(items)
     available = thread_count(n_jobs)
-    n_threads = max(1, min(available, len(items)))
+    n_threads = max(1, min(available, len(items), most))
     stop = threading.Event()
     signals = (*_stop_signals.get(), stop)
     results: list[Any] = [None] * len(items)

@@ -1,7 +1,7 @@
 """Graphs aligned to numbered model nodes: the state that EM and the size search change."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +33,18 @@ class Alignment:
 
     @cached_property
     def statistics(self) -> Statistics:
-        n, width = self.n_nodes, self.graphs.encoding.edges.width
-        node = np.zeros((self.graphs.encoding.nodes.width, n))
-        together, edge = np.zeros((n, n)), np.zeros((width, n, n))
-        accumulate(self.graphs.packed, self.places, node, together, edge)
-        return Statistics(node, together.ravel(), edge.reshape(width, n * n))
+        n, encoding = self.n_nodes, self.graphs.encoding
+
+        def add_up(graphs: Batch, rows: slice) -> tuple[np.ndarray, ...]:
+            shapes = (encoding.nodes.width, n), (n, n), (encoding.edges.width, n, n)
+            sums = tuple(map(np.zeros, shapes))
+            accumulate(graphs.packed, self.places[rows], *sums)
+            return sums
+
+        pieces = self.graphs.by_pieces(add_up, least=encoding.edges.width * n * n)
+        node, together, edge = (reduce(np.add, sums) for sums in zip(*pieces, strict=True))
+        together, edge = together + together.T, edge + edge.transpose(0, 2, 1)
+        return Statistics(node, together.ravel(), edge.reshape(len(edge), n * n))
 
     @property
     def counts(self) -> np.ndarray:
@@ -66,7 +73,12 @@ class Alignment:
         """Renumber the listed model nodes in that order; the others' graph nodes turn external."""
         number = np.full(self.n_nodes + 1, EXTERNAL)
         number[nodes] = np.arange(len(nodes))
-        return self.moved(number[self.places], len(nodes))
+        kept = self.moved(number[self.places], len(nodes))
+        if "statistics" in vars(self):  # picking cells is far cheaper than adding up again
+            (node, together, edge), cells = self.statistics, nodes[:, None] * self.n_nodes + nodes
+            picked = node.take(nodes, 1), together[cells.ravel()], edge.take(cells.ravel(), 1)
+            vars(kept)["statistics"] = Statistics(*picked)
+        return kept
 
     def by_frequency(self) -> "Alignment":
         return self.keeping(np.argsort(-self.counts, kind="stable"))
@@ -84,7 +96,3 @@ class Alignment:
             places[(places == lost) & (self.shown[self.graphs.graph_of_node, kept] == 0)] = kept
         survivors = np.delete(np.arange(self.n_nodes), [lost for _, lost in pairs])
         return self.moved(places).keeping(survivors)
-
-    def of(self, members: np.ndarray) -> "Alignment":
-        places = self.places[self.graphs.node_rows(members)]
-        return Alignment(self.graphs.take(members), self.n_nodes, places)

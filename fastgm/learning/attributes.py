@@ -45,7 +45,7 @@ class Attributes:
             holder = next((g for g in graphs if len(_values(g, role))), None)
             if holder is None:
                 continue
-            names[role] = holder.attribute_names[role]
+            names[role] = holder.names_of(role)
             values = gather(graphs, role, names[role], "other graphs have")
             if role in REAL_ROLES:
                 families[role] = (Gaussian.of(values),)
@@ -80,13 +80,14 @@ class Attributes:
         return np.concatenate([[[probability]], *(block.family.pooled for block in self.blocks)])
 
     def encode(self, graphs: Sequence[Graph], n_rows: int) -> Elements:
-        columns, values = [np.zeros((n_rows, 1), np.uint32)], [np.ones((n_rows, 1))]
         tables = {role: gather(graphs, role, names) for role, names in self.names.items()}
+        shape = n_rows, 1 + sum(block.family.n_terms for block in self.blocks)
+        elements, first = Elements(np.zeros(shape, np.uint32), np.empty(shape)), 1
+        elements.value[:, 0] = 1
         for family, role, chosen, rows in self.blocks:
-            column, value = family.encode(tables[role][:, chosen])
-            columns.append(np.broadcast_to((rows.start + column).astype(np.uint32), value.shape))
-            values.append(value)
-        return Elements(*(np.ascontiguousarray(np.hstack(parts)) for parts in (columns, values)))
+            terms = slice(first, first := first + family.n_terms)
+            family.encode(tables[role][:, chosen], rows.start, *(a[:, terms] for a in elements))
+        return elements
 
     def natural(self, parameters: np.ndarray) -> np.ndarray:
         """Natural parameters of the attributes alone; row 0 is the constant."""
@@ -157,10 +158,10 @@ def gather(
     for index, graph in enumerate(graphs):
         if not (len(graph.edges) if on_edges else graph.n_nodes):
             continue
-        values, has = getattr(graph, role), graph.attribute_names.get(role, ())
+        values, has = getattr(graph, role), graph.names_of(role)
         # Columns without names of their own are taken by position.
         if has in (names, unnamed) or (names == unnamed and len(has) == len(names)):
-            tables.append(values.reshape(len(values), -1))
+            tables.append(values)
         elif set(names) <= set(has):
             tables.append(values.reshape(len(values), -1)[:, [has.index(name) for name in names]])
         else:
@@ -175,7 +176,7 @@ def gather(
             )
     if not tables:
         return np.empty((0, len(names)), float if role in REAL_ROLES else int)
-    return np.concatenate(tables)
+    return np.concatenate(tables, axis=None).reshape(-1, len(names))
 
 
 def safe_log(probability: np.ndarray | float) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Graphs packed once into flat arrays, and the encoding that packs them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
@@ -11,6 +13,10 @@ from fastgm.graph import EDGE_ROLES, NODE_ROLES, Graph
 from fastgm.kernels.arrays import EXTERNAL, Elements, Packed
 from fastgm.learning.attributes import Attributes, safe_log
 from fastgm.learning.twins import first_twins
+from fastgm.parallel import thread_map
+
+_Rows = Callable[[np.ndarray], np.ndarray]
+_PIECE = 50_000  # nodes and edges, whose temporaries stay in the cache
 
 
 @dataclass(frozen=True)
@@ -39,15 +45,13 @@ class Encoding:
         external_prob = self.mean_size / (self.mean_size + 1)
         return self.nodes.pooled(external_prob), self.edges.pooled(self.density)
 
-    def pack(self, graphs: Sequence[Graph]) -> "Batch":
+    def pack(self, graphs: Sequence[Graph], n_jobs: int | None = 1) -> "Batch":
         node_start = _starts([graph.n_nodes for graph in graphs])
         edge_start = _starts([len(graph.edges) for graph in graphs])
         ends = np.concatenate([graph.edges for graph in graphs], dtype=np.uint32, casting="unsafe")
         nodes = self.nodes.encode(graphs, node_start[-1])
-        return Batch(
-            self,
-            Packed(node_start, edge_start, ends, nodes, self.edges.encode(graphs, edge_start[-1])),
-        )
+        edges = self.edges.encode(graphs, edge_start[-1])
+        return Batch(self, Packed(node_start, edge_start, ends, nodes, edges), n_jobs)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Batch:
 
     encoding: Encoding
     packed: Packed
+    n_jobs: int | None = 1
 
     def __len__(self) -> int:
         return len(self.packed.node_start) - 1
@@ -84,13 +89,38 @@ class Batch:
     @cached_property
     def _twins(self) -> tuple[np.ndarray, np.ndarray]:
         """The nodes that have a twin, and the number of each one's set."""
-        first = first_twins(self.packed, self.flat_ends, self.graph_of_node)
-        nodes = np.flatnonzero(np.bincount(first)[first] > 1)
-        return nodes, np.unique(first[nodes], return_inverse=True)[1]
+
+        def find(piece: Batch, rows: slice) -> np.ndarray:
+            first = first_twins(piece.packed, piece.flat_ends, piece.graph_of_node)
+            nodes = np.flatnonzero(np.bincount(first)[first] > 1)
+            return np.array((nodes, first[nodes])) + rows.start
+
+        nodes, first = np.hstack(self.by_pieces(find))
+        return nodes, np.unique(first, return_inverse=True)[1]
 
     @cached_property
     def pooled_log_density(self) -> np.ndarray:
-        return self.log_density(*self.encoding.pooled)
+        pooled = self.encoding.pooled
+        return np.concatenate(self.by_pieces(lambda piece, _: piece.log_density(*pooled)))
+
+    @cached_property
+    def work(self) -> int:
+        """Of matching the graphs to a model of their own size: see `learning.matcher`."""
+        return int(self.sizes @ (self.sizes + self.edge_counts))
+
+    def by_pieces(self, function: Callable[["Batch", slice], Any], least: int = 0) -> list[Any]:
+        """Call a function, in parallel, on runs of graphs and their rows in `places`.
+
+        The runs do not depend on the number of threads, so neither does a sum over them.
+        """
+        node_start, edge_start = self.packed[:2]
+        size = max(_PIECE, least)
+        if node_start[-1] + edge_start[-1] < 2 * size:
+            return [function(self, slice(0, node_start[-1]))]
+        runs = even_runs(node_start + edge_start, (node_start[-1] + edge_start[-1]) // size)
+        return thread_map(
+            lambda run: function(self.run(*run), slice(*node_start[list(run)])), runs, self.n_jobs
+        )
 
     def log_density(self, node: np.ndarray, edge: np.ndarray) -> np.ndarray:
         """Of each graph's attributes and edges given its size, if all share these two cells."""
@@ -139,30 +169,33 @@ class Batch:
         return _ranges(self.packed.node_start[members], self.sizes[members])
 
     def take(self, members: np.ndarray) -> "Batch":
-        edge_rows = _ranges(self.packed.edge_start[members], self.edge_counts[members])
-        return self._subset(members, self.node_rows(members), edge_rows)
+        nodes = self.node_rows(members)
+        edges = _ranges(self.packed.edge_start[members], self.edge_counts[members])
+        # `take` copies whole rows, and is several times as fast as indexing.
+        return self._subset(members, lambda a: a.take(nodes, 0), lambda a: a.take(edges, 0))
 
     def run(self, first: int, last: int) -> "Batch":
         """Consecutive graphs, without a copy."""
         if last - first == len(self):
             return self
         nodes, edges = (slice(start[first], start[last]) for start in self.packed[:2])
-        return self._subset(slice(first, last), nodes, edges)
+        return self._subset(slice(first, last), lambda a: a[nodes], lambda a: a[edges])
 
-    def _subset(
-        self, members: np.ndarray | slice, nodes: np.ndarray | slice, edges: np.ndarray | slice
-    ) -> "Batch":
-        packed = self.packed
-        return Batch(
-            self.encoding,
-            Packed(
-                _starts(self.sizes[members]),
-                _starts(self.edge_counts[members]),
-                packed.ends[edges],
-                Elements(packed.nodes.column[nodes], packed.nodes.value[nodes]),
-                Elements(packed.edges.column[edges], packed.edges.value[edges]),
-            ),
+    def _subset(self, members: np.ndarray | slice, of_nodes: _Rows, of_edges: _Rows) -> "Batch":
+        packed = Packed(
+            _starts(self.sizes[members]),
+            _starts(self.edge_counts[members]),
+            of_edges(self.packed.ends),
+            Elements(*map(of_nodes, self.packed.nodes)),
+            Elements(*map(of_edges, self.packed.edges)),
         )
+        return Batch(self.encoding, packed, self.n_jobs)
+
+
+def even_runs(cumulative: np.ndarray, n_runs: int) -> list[tuple[int, int]]:
+    """Cut graphs into runs (first, last) of about equal cost, given its running sum from 0."""
+    cuts = cumulative.searchsorted(np.arange(1, n_runs) * (cumulative[-1] / n_runs))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(cumulative) - 1})))
 
 
 def _starts(counts: Sequence[int] | np.ndarray) -> np.ndarray:

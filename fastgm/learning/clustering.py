@@ -8,7 +8,6 @@ import numpy as np
 from fastgm.learning.batch import Batch
 from fastgm.learning.em import Learner
 from fastgm.learning.partition import MAX_SWEEPS, Component, Regrouper, as_drafts, refine_each
-from fastgm.parallel import parallel_map
 
 _SPLIT_SAMPLE = 300  # graphs; the rest join the pieces that these give
 _SMALLEST_SPLIT = 4
@@ -70,7 +69,8 @@ def _split_where_it_pays(
     fresh = [c for c in components if c.key not in tried and len(c.members) >= _SMALLEST_SPLIT]
     tried.update(part.key for part in fresh)
     tasks = zip(fresh, moves.rng.spawn(len(fresh)), strict=True)
-    splits = parallel_map(partial(_split, moves.learner, 1), tasks, moves.learner.matcher.n_jobs)
+    work = moves.graphs.work / len(components)
+    splits = moves.learner.matcher.share_out(partial(_split, moves.learner, 1), tasks, work)
     for whole, pieces in zip(fresh, splits, strict=True):
         components = min(components, _replacing(components, whole, pieces), key=moves.length)
     return components

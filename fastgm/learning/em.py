@@ -12,11 +12,11 @@ from fastgm.learning.leave_out import Sample
 from fastgm.learning.matcher import Matcher, Matches
 from fastgm.learning.order_moves import newborns, promising_merges, weakest_first
 from fastgm.learning.priors import Conjugate, Prior
-from fastgm.parallel import parallel_map
 
 HANDFUL = 10  # fewer graphs cannot pay for a model, though their owner wants them aligned
 _PILOT = 8  # graphs on which the starts are compared
 _N_STARTS = 2
+_GROWN = 128  # graphs that come in by stages; the rest are matched to their model
 _MAX_ROUNDS = 12
 _SCANNED_SIZES = 8
 _PATIENCE = 0.5  # each round matches again, so one match need not be thorough
@@ -54,11 +54,17 @@ class Learner:
         orders = [np.concatenate((np.roll(seeds, -turn), others)) for turn in range(len(seeds))]
 
         starts = zip(orders, rng.spawn(len(orders)), strict=True)
-        pilots = parallel_map(partial(self._pilot, graphs), starts, self.matcher.n_jobs)
+        work = graphs.work * min(1, _PILOT / 2 / len(graphs))
+        pilots = self.matcher.share_out(partial(self._pilot, graphs), starts, work)
         costs = np.array([cost for _, cost in pilots])
         best = int((costs < costs.min() + _TIE).argmax())
-        grown = self._grow(pilots[best][0], graphs, orders[best], rng)
-        return grown.of(orders[best].argsort())
+        order = orders[best][:_GROWN]
+        grown = self._grow(pilots[best][0], graphs, order, rng)
+        places = graphs.all_external()
+        places[graphs.node_rows(order)] = grown.places
+        if len(order) < len(graphs):
+            places = self._match_new(grown, graphs, places)
+        return Alignment(graphs, grown.n_nodes, places)
 
     def refine(
         self, alignment: Alignment, rng: np.random.Generator, n_rounds: int = _MAX_ROUNDS
@@ -133,18 +139,22 @@ class Learner:
         """Bring in the graphs of `order` that follow those already aligned, in growing groups."""
         while (done := len(alignment.graphs)) < len(order):
             total = min(len(order), 4 * done)
-            places = self.matcher.match(
-                self.prior.estimate(alignment),
-                graphs.take(order[done:total]),
-                patience=_PATIENCE,
-                shuffles=self._counts_shuffles and done >= HANDFUL,
-            ).places
+            places = self._match_new(alignment, graphs.take(order[done:total]))
             places = np.concatenate((alignment.places, places))
             alignment = Alignment(graphs.take(order[:total]), alignment.n_nodes, places)
             if total < len(graphs):
                 learner = Learner(self.guide, self.matcher, lenient=total < HANDFUL)
                 alignment = learner._round(alignment, rng)
         return alignment
+
+    def _match_new(
+        self, alignment: Alignment, graphs: Batch, start: np.ndarray | None = None
+    ) -> np.ndarray:
+        shuffles = self._counts_shuffles and len(alignment.graphs) >= HANDFUL
+        model = self.prior.estimate(alignment)
+        return self.matcher.match(
+            model, graphs, start, patience=_PATIENCE, shuffles=shuffles
+        ).places
 
     def _round(self, alignment: Alignment, rng: np.random.Generator) -> Alignment:
         alignment = self._give_birth(alignment, rng)

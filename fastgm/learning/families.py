@@ -53,9 +53,7 @@ class Gaussian:
     def width(self) -> int:
         return 2 * len(self.centre)
 
-    @property
-    def n_free(self) -> int:
-        return self.width
+    n_free = n_terms = width
 
     @property
     def pooled(self) -> np.ndarray:
@@ -66,9 +64,13 @@ class Gaussian:
         """What turns a log density in standard units into one in the user's units."""
         return -float(np.log(self.scale).sum())
 
-    def encode(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        standard = np.clip((values - self.centre.T) / self.scale.T, -_FARTHEST, _FARTHEST)
-        return np.arange(self.width)[None], np.hstack((standard, standard**2))
+    def encode(self, given: np.ndarray, first: int, column: np.ndarray, value: np.ndarray) -> None:
+        """Fill `n_terms` columns of `Elements`, with statistics that are numbered from `first`."""
+        standard, squares = self.halves(value.T)
+        for term in range(self.width):
+            column[:, term] = first + term
+        np.clip((given.T - self.centre) / self.scale, -_FARTHEST, _FARTHEST, out=standard)
+        np.square(standard, out=squares)
 
     def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """The normal that stands for the predictive distribution."""
@@ -141,6 +143,7 @@ class Categorical:
     labels: np.ndarray  # sorted
     pooled: np.ndarray  # (labels + 1, 1)
     log_unit = 0.0
+    n_terms = 1
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Categorical":
@@ -156,13 +159,14 @@ class Categorical:
     def n_free(self) -> int:
         return len(self.labels) - 1
 
-    def encode(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, given: np.ndarray, first: int, column: np.ndarray, value: np.ndarray) -> None:
         labels = self.labels
-        if values.dtype.kind != labels.dtype.kind:  # one source's 1 is another's "1"
-            values, labels = values.astype(str), labels.astype(str)
+        if given.dtype.kind != labels.dtype.kind:  # one source's 1 is another's "1"
+            given, labels = given.astype(str), labels.astype(str)
         order = labels.argsort()
-        nearest = order.take(labels.searchsorted(values, sorter=order), mode="clip")
-        return np.where(labels[nearest] == values, nearest, len(labels)), np.ones(values.shape)
+        nearest = order.take(labels.searchsorted(given, sorter=order), mode="clip")
+        column[:] = first + np.where(labels[nearest] == given, nearest, len(labels))
+        value[:] = 1
 
     def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         return (sums + _LABEL_STRENGTH * self.pooled) / (count + _LABEL_STRENGTH)

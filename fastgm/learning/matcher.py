@@ -1,8 +1,8 @@
 """The E-step: cut a batch into runs, and match them in parallel."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,10 @@ from fastgm.kernels.beliefs import Beliefs
 from fastgm.kernels.matching import match_graphs
 from fastgm.kernels.team import Team, form_team
 from fastgm.learning import workspace
-from fastgm.learning.batch import Batch
+from fastgm.learning.batch import Batch, even_runs
 from fastgm.learning.leave_out import Sample, nothing_left_out
 from fastgm.learning.parameters import Parameters, log_geometric
-from fastgm.parallel import parallel_map, thread_count, thread_map, worker_count
+from fastgm.parallel import Item, Result, parallel_map, thread_count, thread_map, worker_count
 from fastgm.progress import Progress
 
 ROUNDS = {"belief": 20, "graduated": 50}
@@ -24,6 +24,7 @@ PATIENCE = 6.0
 # Work is counted as model nodes x graph nodes and edges, and a unit takes roughly 50 ns.
 _SMALLEST_RUN = 2e4  # less is not worth a thread
 _LARGEST_RUN = 1e6  # more would keep Ctrl-C waiting
+_DRIVER = 2e4  # the Python that goes with one call
 _SMALLEST_SHARED = 1e5  # a lone graph of this much work gets all threads
 
 
@@ -60,7 +61,7 @@ class Matcher:
         node_start = graphs.packed.node_start
         runs = [
             (graphs.run(first, last), places[node_start[first] : node_start[last]])
-            for first, last in pairwise(self._cuts(model, graphs, relax))
+            for first, last in self._runs(model, graphs, relax)
         ]
         task = partial(_match_run, model, sample if model.n_nodes else None, self, effort)
         places, scores = map(
@@ -68,16 +69,24 @@ class Matcher:
         )
         return Matches(places, scores + log_geometric(graphs.sizes, model.external_prob))
 
-    def _cuts(self, model: Parameters, graphs: Batch, relax: bool) -> list[int]:
+    def _runs(self, model: Parameters, graphs: Batch, relax: bool) -> list[tuple[int, int]]:
         n = model.n_nodes + 1
         unit = 0.1 if not relax else 1.0 if self.kind == "belief" else n
         work = (graphs.packed.node_start + graphs.packed.edge_start) * (n * unit)
         if work[-1] < 2 * _SMALLEST_RUN:
-            return [0, len(graphs)]
+            return [(0, len(graphs))]
         n_workers = worker_count(self.n_jobs)
         n_runs = max(np.ceil(work[-1] / _LARGEST_RUN / n_workers) * n_workers, n_workers)
-        targets = np.linspace(0, work[-1], int(min(n_runs, work[-1] // _SMALLEST_RUN)) + 1)
-        return sorted({0, *work.searchsorted(targets[1:-1]).tolist(), len(graphs)})
+        return even_runs(work, int(min(n_runs, work[-1] // _SMALLEST_RUN, 4 * len(graphs))))
+
+    def share_out(
+        self, function: Callable[[Item], Result], tasks: Iterable[Item], work: float
+    ) -> list[Result]:
+        """Run tasks whose calls of `match` each have about this much `Batch.work`.
+
+        Between calls a task holds the GIL, so light tasks would only slow each other down.
+        """
+        return parallel_map(function, tasks, self.n_jobs, 1 + int(work / _DRIVER))
 
 
 def _match_run(

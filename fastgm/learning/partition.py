@@ -14,7 +14,6 @@ from fastgm.learning.batch import Batch
 from fastgm.learning.em import Fit, Learner
 from fastgm.learning.leave_out import Sample
 from fastgm.learning.matcher import Matches
-from fastgm.parallel import parallel_map
 
 MAX_SWEEPS = 8
 _ROUNDS = 3  # of EM for a component whose members have changed
@@ -66,7 +65,8 @@ def refine_each(
 ) -> list[Component]:
     """Make a component of each pair of members and their rough alignment."""
     tasks = zip(drafts, rng.spawn(len(drafts)), strict=True)
-    return parallel_map(partial(_refine, learner, n_rounds), tasks, learner.matcher.n_jobs)
+    work = sum(alignment.graphs.work for _, alignment in drafts) / max(len(drafts), 1)
+    return learner.matcher.share_out(partial(_refine, learner, n_rounds), tasks, work)
 
 
 def as_drafts(components: list[Component]) -> list[tuple[np.ndarray, Alignment]]:
@@ -141,7 +141,7 @@ class Regrouper:
         """(graphs, components): log weight plus score, each member left out of its own."""
         new = [part for part in components if part not in self._surveys]
         survey = partial(_survey, self.learner, self.graphs)
-        found = parallel_map(survey, new, self.learner.matcher.n_jobs)
+        found = self.learner.matcher.share_out(survey, new, self.graphs.work)
         known = self._surveys | dict(zip(new, found, strict=True))
         self._surveys = {part: known[part] for part in components}
         scores = np.array([known[part].scores for part in components]).T

@@ -9,7 +9,6 @@ import numpy as np
 from fastgm.learning.batch import Batch
 from fastgm.learning.matcher import PATIENCE, Matcher
 from fastgm.learning.parameters import Parameters, log_geometric
-from fastgm.parallel import parallel_map
 
 _QUICK_PATIENCE = 0.2
 _MARGIN = 3.0  # nats, plus half a nat for each node, by which a quick match may fall short
@@ -29,7 +28,8 @@ def score_models(matcher: Matcher, models: Sequence[Parameters], graphs: Batch) 
     for patience in (_QUICK_PATIENCE, PATIENCE)[len(models) == 1 :]:
         numbers = np.flatnonzero(chosen.any(axis=0)).tolist()
         tasks = [(models[number], np.flatnonzero(chosen[:, number])) for number in numbers]
-        results = parallel_map(partial(_score, matcher, graphs, patience), tasks, matcher.n_jobs)
+        work = graphs.work * chosen.mean()
+        results = matcher.share_out(partial(_score, matcher, graphs, patience), tasks, work)
         for number, result in zip(numbers, results, strict=True):
             scores[:, chosen[:, number], number] = result
         chosen = scores[1] >= (scores[1].max(axis=1) - _MARGIN - graphs.sizes / 2)[:, None]

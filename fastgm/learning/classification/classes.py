@@ -13,7 +13,6 @@ from fastgm.learning.clustering import improve_partition
 from fastgm.learning.em import HANDFUL, Learner
 from fastgm.learning.partition import Component, refine_each
 from fastgm.learning.scoring import score_models
-from fastgm.parallel import parallel_map
 
 _FOLDS = 5
 _HELD_OUT = 1000  # graphs are plenty for a few weights
@@ -30,12 +29,12 @@ def learn_classes(
 ) -> tuple[Learner, list[list[Component]]]:
     """The components of each class, and the learner with the prior that all of them share."""
     groups = [graphs.take(np.flatnonzero(classes == c)) for c in range(classes.max() + 1)]
-    n_jobs = learner.matcher.n_jobs
+    share_out = partial(learner.matcher.share_out, work=graphs.work / len(groups))
     tasks = zip(groups, rng.spawn(len(groups)), strict=True)
-    drafts = parallel_map(partial(_draft, learner), tasks, n_jobs)
+    drafts = share_out(partial(_draft, learner), tasks)
     learner = learner.tuned(drafts)
     drafted = zip(drafts, rng.spawn(len(groups)), strict=True)
-    return learner, parallel_map(partial(_finish, learner, n_components), drafted, n_jobs)
+    return learner, share_out(partial(_finish, learner, n_components), drafted)
 
 
 def held_out_scores(
@@ -57,7 +56,7 @@ def held_out_scores(
     folds = [np.flatnonzero(fold == number) for number in used]
     score = partial(_score_fold, learner, graphs, classes, mixtures)
     tasks = zip(folds, rng.spawn(len(folds)), strict=True)
-    scores = parallel_map(score, tasks, learner.matcher.n_jobs)
+    scores = learner.matcher.share_out(score, tasks, graphs.work / len(mixtures))
     if not folds:
         return np.empty(0, int), np.empty((0, len(mixtures)))
     return np.concatenate(folds), np.vstack(scores)

@@ -11,7 +11,6 @@ from fastgm.learning.clustering import some_of
 from fastgm.learning.matcher import Matcher
 from fastgm.learning.priors import Conjugate
 from fastgm.learning.scoring import log_size_prior
-from fastgm.parallel import parallel_map
 
 _MOST = 200  # a class
 NEAREST = (1, 3)  # an affinity is the mean over this many
@@ -40,7 +39,8 @@ class Exemplars:
         undecided = np.flatnonzero(contends.sum(axis=1) > 1).tolist()
         tasks = [(graphs.run(g, g + 1), contends[g], own[g]) for g in undecided]
         if tasks:
-            result[undecided] = parallel_map(partial(self._compare, matcher), tasks, matcher.n_jobs)
+            work = self.graphs.work * contends[undecided].mean()
+            result[undecided] = matcher.share_out(partial(self._compare, matcher), tasks, work)
         return result
 
     @cached_property
