@@ -13,6 +13,7 @@ from fastgm.estimator import GraphEstimator, count_or_auto, generator
 from fastgm.learning.batch import Batch
 from fastgm.learning.classification.calibration import Calibration
 from fastgm.learning.classification.classes import held_out_scores, learn_classes, mix_by_class
+from fastgm.learning.classification.finishing import Finisher
 from fastgm.learning.parameters import Parameters
 from fastgm.mixture import GraphMixture
 from fastgm.progress import progress_bar
@@ -69,10 +70,12 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         with progress_bar(self.verbose, len(names) + 1) as progress:
             learner, batch = self._prepare(graphs, self.n_nodes, progress)
             learner, mixtures = learn_classes(learner, batch, classes, wanted, rng)
-            batch = replace(batch, encoding=learner.prior.encoding)
+            alignments = [part.fit.alignment for mixture in mixtures for part in mixture]
+            finisher = Finisher.fit(learner.prior, alignments)
+            batch = replace(batch, encoding=finisher.prior.encoding)
             calibration = Calibration.raw(classes)
             if calibrate and len(names) > 1:
-                held_out, scores = held_out_scores(learner, batch, classes, mixtures, rng)
+                held_out, scores = held_out_scores(learner, finisher, batch, classes, mixtures, rng)
                 calibration = calibration.fitted(
                     learner.matcher, batch, classes, held_out, scores, rng
                 )
@@ -84,7 +87,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         ]
         for mixture, components in zip(self.models_, mixtures, strict=True):
             for model, component in zip(mixture.components_, components, strict=True):
-                model.parameters_ = learner.prior.for_class(component.fit.alignment.by_frequency())
+                model.parameters_ = finisher.parameters(component.fit.alignment.by_frequency())
         self.classes_, self.class_prior_ = names, np.bincount(classes) / len(classes)
         self.calibration_ = calibration
         return self

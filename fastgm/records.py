@@ -26,7 +26,7 @@ from fastgm.model import GraphModel
 Record = dict[str, Any]
 
 _CELLS = ("node", "edge", "external_node", "external_edge")
-_GAUSSIAN = ("centre", "scale", "varies", "prior_variance")
+_GAUSSIAN = ("centre", "scale", "varies", "prior_variance", "strength")
 _CATEGORICAL = ("labels", "pooled")
 _CALIBRATION = ("log_prior", "weights", "size_power", "margin")
 _EVIDENCE: dict[str, Any] = {"sizes": Sizes, "neighbourhoods": Neighbourhoods}

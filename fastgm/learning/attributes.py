@@ -115,12 +115,12 @@ class Attributes:
         peaks = [block.family.log_peak(parameters[block.rows]) for block in self.blocks]
         return np.sum(peaks, axis=0) + self.log_unit
 
-    def tuned(self, sums: np.ndarray) -> "Attributes":
+    def tuned(self, sums: np.ndarray, thoroughly: bool) -> "Attributes":
         """With priors that are learned from the cells that saw more than one value."""
         cells = np.flatnonzero(sums[0] > 1)
         sums = sums[:, cells[:: 1 + len(cells) // _TUNING_CELLS]]
         families = {
-            role: tuple(block.family.tuned(sums[0], sums[block.rows]) for block in self.of(role))
+            role: tuple(b.family.tuned(sums[0], sums[b.rows], thoroughly) for b in self.of(role))
             for role in self.families
         }
         return Attributes(self.names, families)

@@ -13,9 +13,8 @@ _LOG_2_PI = np.log(2 * np.pi)
 _FARTHEST = 1e100  # standard deviations; squares and their sums stay finite
 _MEAN_STRENGTH = 0.1  # kappa
 _LABEL_STRENGTH = 1.0
-_VARIANCE_STRENGTH = 3.0  # nu
+_STRENGTHS = (3.0, 10.0, 30.0, 100.0, 300.0)  # nu; the first, unless the data says otherwise
 _PRIOR_VARIANCE = 0.1  # of the pooled variance, until the data says otherwise
-_LOG_FACTORS = np.arange(-4, 2.6, 0.5)  # by which it may change
 _LEAST_VARIANCE = 0.01  # of the pooled variance, under maximum likelihood
 LEAST_PROBABILITY = 0.001  # under maximum likelihood
 
@@ -32,6 +31,7 @@ class Gaussian:
     scale: np.ndarray
     varies: np.ndarray  # a constant column keeps variance 1, so that it rewards no model node
     prior_variance: np.ndarray
+    strength: np.ndarray  # nu: for how many values the prior variance counts
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Gaussian":
@@ -47,7 +47,9 @@ class Gaussian:
     @classmethod
     def about(cls, centre: np.ndarray, scale: np.ndarray) -> "Gaussian":
         one = np.ones((len(centre), 1))
-        return cls(centre[:, None], scale[:, None], one > 0, _PRIOR_VARIANCE * one)
+        return cls(
+            centre[:, None], scale[:, None], one > 0, _PRIOR_VARIANCE * one, _STRENGTHS[0] * one
+        )
 
     @property
     def width(self) -> int:
@@ -75,7 +77,7 @@ class Gaussian:
     def posterior(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """The normal that stands for the predictive distribution."""
         mean, scatter = self._updated(count, sums)
-        variance = scatter / (_VARIANCE_STRENGTH + count)
+        variance = scatter / (self.strength + count)
         variance *= 1 + 1 / (_MEAN_STRENGTH + count)
         return np.concatenate((mean, np.where(self.varies, variance, 1)))
 
@@ -87,7 +89,7 @@ class Gaussian:
     def evidence(self, count: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """Each column's log marginal likelihood, less its pooled log likelihood: (d, cells)."""
         _, scatter = self._updated(count, sums)
-        before, after = _VARIANCE_STRENGTH / 2, (_VARIANCE_STRENGTH + count) / 2
+        before, after = self.strength / 2, (self.strength + count) / 2
         evidence = (
             gammaln(after)
             - after * np.log(scatter / 2)
@@ -96,13 +98,21 @@ class Gaussian:
         )
         return evidence * self.varies
 
-    def tuned(self, count: np.ndarray, sums: np.ndarray) -> "Gaussian":
-        """With each column's most probable prior variance, under a log-normal belief about it."""
-        options = _PRIOR_VARIANCE * np.exp(_LOG_FACTORS)
-        tried = (replace(self, prior_variance=np.full_like(self.scale, v)) for v in options)
-        evidence = np.array([family.evidence(count, sums).sum(axis=1) for family in tried]).T
-        best = (evidence - _LOG_FACTORS**2 / 2).argmax(axis=1)
-        return replace(self, prior_variance=options[best, None])
+    def tuned(self, count: np.ndarray, sums: np.ndarray, thoroughly: bool) -> "Gaussian":
+        """With each column's most probable prior variance, under a log-normal belief about it.
+
+        A thorough search is finer, and also chooses the strength.
+        """
+        log_factors = np.arange(-4, 2.6, 0.125 if thoroughly else 0.5)
+        grid = np.meshgrid(log_factors, _STRENGTHS if thoroughly else _STRENGTHS[:1])
+        log_factor, strength = np.reshape(grid, (2, -1, 1, 1))
+        variance = _PRIOR_VARIANCE * np.exp(log_factor)
+        tried = (
+            replace(self, prior_variance=v, strength=s).evidence(count, sums).sum(axis=1)
+            for v, s in zip(variance, strength, strict=True)
+        )
+        best = (np.array(list(tried)) - log_factor[:, 0] ** 2 / 2).argmax(axis=0)
+        return replace(self, prior_variance=variance[best, 0], strength=strength[best, 0])
 
     def log_peak(self, parameters: np.ndarray) -> np.ndarray:
         return -0.5 * (np.log(self.halves(parameters)[1]) + _LOG_2_PI).sum(axis=0)
@@ -129,7 +139,7 @@ class Gaussian:
         total, squares = self.halves(sums)
         mean = total / (_MEAN_STRENGTH + count)
         scatter = np.maximum(squares - total * mean, 0)
-        return mean, scatter + _VARIANCE_STRENGTH * self.prior_variance
+        return mean, scatter + self.strength * self.prior_variance
 
 
 @dataclass(frozen=True)
@@ -185,7 +195,7 @@ class Categorical:
         total = gammaln(_LABEL_STRENGTH) - gammaln(_LABEL_STRENGTH + count)
         return (total + np.bincount(cell, parts, len(count)))[None]
 
-    def tuned(self, count: np.ndarray, sums: np.ndarray) -> "Categorical":
+    def tuned(self, count: np.ndarray, sums: np.ndarray, thoroughly: bool) -> "Categorical":
         return self
 
     def log_peak(self, parameters: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from fastgm.kernels.arrays import EXTERNAL
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.attributes import Attributes
 from fastgm.learning.batch import Batch, Encoding
@@ -48,10 +47,6 @@ class Prior(ABC):
     def tuned(self, alignments: Sequence[Alignment]) -> "Prior":
         """The prior with whatever it learns from the data."""
         return self
-
-    def for_class(self, alignment: Alignment) -> Parameters:
-        """The parameters with which a model competes against other classes."""
-        return self.estimate(alignment)
 
     def size_limit(self, graphs: Batch) -> int:
         return MAX_NODES
@@ -121,11 +116,12 @@ class Conjugate(Prior):
 
     counts_shuffles = True
 
-    def tuned(self, alignments: Sequence[Alignment]) -> "Conjugate":
+    def tuned(self, alignments: Sequence[Alignment], thoroughly: bool = False) -> "Conjugate":
         """Empirical Bayes: the prior variances that suit the aligned cells best."""
         node = np.hstack([alignment.statistics.node for alignment in alignments])
         edge = np.hstack([a.statistics.edge[:, _upper_cells(a.n_nodes)] for a in alignments])
-        nodes, edges = self.encoding.nodes.tuned(node), self.encoding.edges.tuned(edge)
+        nodes = self.encoding.nodes.tuned(node, thoroughly)
+        edges = self.encoding.edges.tuned(edge, thoroughly)
         return Conjugate(replace(self.encoding, nodes=nodes, edges=edges))
 
     def node_cells(self, n_graphs: int, sums: np.ndarray) -> np.ndarray:
@@ -157,19 +153,6 @@ class Conjugate(Prior):
             - node.sum()
             - pair.sum() / 2
         )
-
-    def for_class(self, alignment: Alignment) -> Parameters:
-        """Noise differs by class too, so the external cells follow the graphs' own externals."""
-        model, graphs = self.estimate(alignment), alignment.graphs
-        external = alignment.places == EXTERNAL
-        touching = external[graphs.flat_ends].any(axis=0)
-        node = self.encoding.nodes.blended(model.external_node, graphs.packed.nodes, external)
-        edge = self.encoding.edges.blended(model.external_edge, graphs.packed.edges, touching)
-        n_pairs = (graphs.sizes * (graphs.sizes - 1)).sum() - alignment.statistics.together.sum()
-        # The pooled density counts for two edges, or for two gaps where those are rarer.
-        prior_pairs = 2 / min(edge[0, 0], 1 - edge[0, 0])
-        edge[0] = (touching.sum() + prior_pairs * edge[0]) / (n_pairs / 2 + prior_pairs)
-        return replace(model, external_node=node, external_edge=edge)
 
     def savings(self, alignment: Alignment) -> tuple[np.ndarray, np.ndarray]:
         """The nats that each model node, (n,), and each pair, (n, n), saves over noise."""

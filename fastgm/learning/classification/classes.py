@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.batch import Batch
+from fastgm.learning.classification.finishing import Finisher
 from fastgm.learning.clustering import improve_partition
 from fastgm.learning.em import HANDFUL, Learner
 from fastgm.learning.partition import Component, refine_each
@@ -39,6 +40,7 @@ def learn_classes(
 
 def held_out_scores(
     learner: Learner,
+    finisher: Finisher,
     graphs: Batch,
     classes: np.ndarray,
     mixtures: list[list[Component]],
@@ -54,7 +56,7 @@ def held_out_scores(
     fold = np.where(np.bincount(classes)[classes] >= _SMALLEST_CLASS, rank % n_folds, -1)
     used = np.unique(fold[fold >= 0])[: -(-_HELD_OUT * n_folds // len(classes))]
     folds = [np.flatnonzero(fold == number) for number in used]
-    score = partial(_score_fold, learner, graphs, classes, mixtures)
+    score = partial(_score_fold, learner, finisher, graphs, classes, mixtures)
     tasks = zip(folds, rng.spawn(len(folds)), strict=True)
     scores = learner.matcher.share_out(score, tasks, graphs.work / len(mixtures))
     if not folds:
@@ -94,6 +96,7 @@ def _finish(
 
 def _score_fold(
     learner: Learner,
+    finisher: Finisher,
     graphs: Batch,
     classes: np.ndarray,
     mixtures: list[list[Component]],
@@ -111,7 +114,7 @@ def _score_fold(
             if len(rows)
         ]
         parts = refine_each(suited, drafts, rng, _ROUNDS)
-        models += [learner.prior.for_class(part.fit.alignment) for part in parts]
+        models += [finisher.parameters(part.fit.alignment) for part in parts]
         weights.append(np.array([len(part.members) for part in parts]) / stays.sum())
     scores = score_models(learner.matcher, models, graphs.take(fold)).with_twins
     return mix_by_class(scores, weights)

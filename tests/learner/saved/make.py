@@ -4,11 +4,16 @@ Files of a released format version are never written again: they prove that it s
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fastgm import Graph, save
+from fastgm.learning.classification.calibration import N_KINDS
+from fastgm.learning.classification.exemplars import Exemplars
+from fastgm.learning.classification.neighbourhoods import Neighbourhoods
+from fastgm.learning.classification.sizes import Sizes
 from fastgm.persistence import VERSION
 from tests.learner.samples import KINDS, ROLES, attributed, fit, models_of
 
@@ -26,12 +31,30 @@ def observed(estimator, graphs):
     }
     if hasattr(estimator, "predict"):
         found["predict"] = estimator.predict(graphs)
+    if (calibration := getattr(estimator, "calibration_", None)) is not None:
+        batch = estimator._pack(graphs)
+        found["votes"] = calibration.neighbourhoods.votes(batch).ravel()
+        found["sizes"] = calibration.sizes.log_densities(batch).ravel()
+        found["exemplar_classes"] = calibration.exemplars.classes
     return {name: np.asarray(values).tolist() for name, values in found.items()}
 
 
 def as_arguments(graph):
     arrays = {name: getattr(graph, name).tolist() for name in ("edges", *ROLES)}
     return {"n_nodes": graph.n_nodes, **arrays}
+
+
+def add_every_kind_of_evidence(classifier, groups):
+    """Classes this easy need none, but the file must cover the whole format."""
+    batch, classes = classifier._pack(groups[0] + groups[1]), np.repeat([0, 1], len(groups[0]))
+    classifier.calibration_ = replace(
+        classifier.calibration_,
+        weights=np.full((2, N_KINDS), 0.02),
+        margin=1e3,
+        sizes=Sizes.fit(batch, classes),
+        neighbourhoods=Neighbourhoods.fit(batch, classes, 2, np.random.default_rng(0))[0],
+        exemplars=Exemplars(batch, classes),
+    )
 
 
 def main():
@@ -42,6 +65,8 @@ def main():
     for kind in KINDS:
         count = 1 if kind == "model" else 2
         estimator = fit(kind, [graph for group in groups[:count] for graph in group])
+        if kind == "classifier":
+            add_every_kind_of_evidence(estimator, groups)
         save(estimator, FOLDER / f"{kind}-{VERSION}.fastgm")
         record[kind] = observed(estimator, graphs[: 2 * count]) | {"n_graphs": 2 * count}
     (FOLDER / f"expected-{VERSION}.json").write_text(json.dumps(record) + "\n")
