@@ -53,11 +53,13 @@ class GraphEstimator(BaseEstimator, ABC):
         Where there are several models, this is the one that explains the graph best, within its
         predicted class if it has one.
         """
-        batch = self._pack(graphs)
+        batch, (models, _) = self._pack(graphs), self._models()
+        if len(models) == 1:
+            return batch.split(self._matcher().match(models[0], batch).places)
         choice, places = self._choose_models(batch), batch.all_external()
         for number in np.unique(choice):
             members = np.flatnonzero(choice == number)
-            found = self._matcher().match(self._models()[0][number], batch.take(members))
+            found = self._matcher().match(models[number], batch.take(members))
             places[batch.node_rows(members)] = found.places
         return batch.split(places)
 

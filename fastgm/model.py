@@ -163,8 +163,7 @@ class GraphModel(TransformerMixin, Readout, GraphEstimator):
         return np.array(embedding.column_names(self.parameters_), dtype=object)
 
     def _models(self) -> tuple[list[Parameters], np.ndarray]:
-        check_is_fitted(self)
-        return [self.parameters_], np.ones(1)
+        return [self._fitted], np.ones(1)
 
     def _adopt(self, learner: Learner, fit: Fit) -> Self:
         """Take over a fit, with the most frequent nodes first."""

@@ -71,6 +71,8 @@ def thread_map(
     no further item starts, in this loop or in those nested in it.
     """
     items = list(items)
+    if len(items) == 1 and not any(signal.is_set() for signal in _stop_signals.get()):
+        return [function(items[0])]
     available = thread_count(n_jobs)
     n_threads = max(1, min(available, len(items), most))
     stop = threading.Event()

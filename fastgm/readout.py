@@ -80,7 +80,8 @@ class Readout:
 
     @property
     def _fitted(self) -> Parameters:
-        check_is_fitted(self)
+        if "parameters_" not in vars(self):  # the full check takes a tenth of a small match
+            check_is_fitted(self)
         return self.parameters_
 
     def _blocks(self, role: str) -> list[Block]:

@@ -27,6 +27,7 @@ _FEWEST_ERRORS = 5  # from which the worth of further evidence can be learned
 _LEAST_MARGIN = math.log(50)
 _RECALL = 0.99  # the share of true classes that the margin should take in
 _MAX_CONTENDERS = 20
+_EXEMPLAR_SAVING = 0.05  # of the held-out loss; less is not worth their time and space
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Calibration:
         n_classes = len(self.log_prior)
         regression, votes = Neighbourhoods.fit(graphs.take(some), classes[some], n_classes, rng)
         evidence[..., _NEIGHBOURHOOD] = votes[some.searchsorted(held_out)]
-        first, _ = weigh(evidence, self.log_prior, truth, [_SIZE, _NEIGHBOURHOOD])
+        first, cost = weigh(evidence, self.log_prior, truth, [_SIZE, _NEIGHBOURHOOD])
         result = replace(result, weights=np.array([first, first]), neighbourhoods=regression)
 
         kept = choose_exemplars(classes, rng)
@@ -82,8 +83,8 @@ class Calibration:
         full = replace(result, margin=margin, exemplars=Exemplars(graphs.take(kept), classes[kept]))
         own = np.where(np.isin(held_out, kept), kept.searchsorted(held_out), -1)
         full._add_exemplars(evidence, matcher, sample, own)
-        final, _ = weigh(evidence, self.log_prior, truth, [_SIZE, _NEIGHBOURHOOD, _EXEMPLARS])
-        if final[_EXEMPLARS].any():
+        final, rest = weigh(evidence, self.log_prior, truth, [_SIZE, _NEIGHBOURHOOD, _EXEMPLARS])
+        if rest < (1 - _EXEMPLAR_SAVING) * cost:
             result = replace(full, weights=np.array([first, final]))
         return result._trimmed()
 
