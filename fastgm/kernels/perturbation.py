@@ -12,6 +12,7 @@ _DOUBTED_NODES = 100
 _SPREAD = 0.1
 # On a few nodes beliefs mislead most and perturbations cost least, so doubt and spread rise.
 _SMALL_DOUBT, _SMALL_SPREAD = 400, 100
+_CONVINCING = 4.0  # nats a node; beliefs that lead to more are seldom sure and wrong
 _LARGEST_PATCH = 8
 _MODULUS = 2**31 - 1
 
@@ -62,6 +63,7 @@ def _weigh_doubts(board: Board, search: Search, m: int) -> float:
     """Accumulate how far the beliefs are from each node's present place."""
     total = 0.0
     least = _LEAST_DOUBT * min(1, _DOUBTED_NODES / m) + _SMALL_DOUBT / max(m, 6) ** 3
+    least /= max(1, board.score[0] / (_CONVINCING * m)) ** 2
     for h in range(m):
         i = board.place[h]
         doubt = 0.5 if i == EXTERNAL else max(1 - search.belief[h, i], 0.0)
