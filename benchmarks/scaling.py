@@ -24,6 +24,7 @@ def growth():
     jobs = [(f"Fit {n:,} meshes of 20 nodes", _fit, 20, n) for n in (100, 1000, 10_000, 100_000)]
     jobs.append(("Fit 100 meshes of 100 nodes", _fit, 100, 100))
     jobs += [(f"Match one mesh of {n:,} nodes", _match, n, 1) for n in (100, 300, 1000)]
+    jobs.append(("Control: copies of that match, with no serial part", _match_copies, 1000, 1))
     for name, *job in jobs:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             (alone, *shared), peak = process.submit(_measure, *job).result()
@@ -73,9 +74,13 @@ def _match(sample, n_jobs):
     sample.model.set_params(n_jobs=n_jobs).match(sample.graphs)
 
 
+def _match_copies(sample, n_jobs):
+    sample.model.set_params(n_jobs=n_jobs).match(sample.graphs * _THREADS[-1])
+
+
 def _measure(job, n_nodes, n_graphs):
     sample = planted("mesh", n_nodes, n_graphs)
     # Thread counts take turns, so that a slow spell of the machine meets them all.
-    turns = [[timed(partial(job, sample, n), warm=False)[0] for n in _THREADS] for _ in range(3)]
+    turns = [[timed(partial(job, sample, n), warm=False)[0] for n in _THREADS] for _ in range(5)]
     peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return [min(times) for times in zip(*turns, strict=True)], peak

@@ -1,5 +1,7 @@
 """The ``fastgm`` command. Nothing heavy is imported until the arguments are understood."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -12,6 +14,8 @@ from fastgm.cli.terminal import report
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 0, or 2 after a one-line error."""
+    if argv is None:  # the process is ours, so its exit need not wait for the garbage collector
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
