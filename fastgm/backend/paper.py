@@ -111,7 +111,7 @@ def _evaluate(tables: ThetaTables, assignment: ArrayLike) -> tuple[float, Slopes
             f"`assignment` has the shape {masses.shape}, but {n} model nodes and {m} graph nodes "
             f"need ({n + 1}, {m + 1})."
         )
-    slopes = workspace.slopes(m, n)
+    slopes = workspace.slopes(m, n, len(tables.ratios.ends))
     matched, absent = masses[:-1, :-1].T.copy(), masses[:-1, -1].copy()
     return energy_and_slopes(tables.ratios, matched, absent, slopes), slopes
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from fastgm.kernels.arrays import GraphView, Terms
 from fastgm.kernels.compile import kernel
-from fastgm.kernels.lanes import DOUBLES, store
+from fastgm.kernels.lanes import DOUBLES, filled, load, store, total
 from fastgm.kernels.projection import balance
 from fastgm.kernels.tables import edge_lanes, node_table, spread_edges
 
@@ -42,7 +42,10 @@ class Slopes(NamedTuple):
     absent: np.ndarray  # (n,), by a
     apart: np.ndarray  # (m, n), scratch: the mass of each node's non-neighbours
     linked: np.ndarray  # (m, m), scratch
-    by_model_node: np.ndarray  # (n,), scratch
+    present: np.ndarray  # (n,), scratch: s
+    # Scratch with a padded row for each model node, so that the loops over a pair run along lanes.
+    at_nodes: np.ndarray  # (3, n, m): P, `apart`, and the slopes from the gaps
+    at_ends: np.ndarray  # (4, n, edges): P at each edge's two ends, then the slopes there
 
 
 class Graduated(NamedTuple):
@@ -90,47 +93,90 @@ def energy_and_slopes(
     ratios: Ratios, matched: np.ndarray, absent: np.ndarray, out: Slopes
 ) -> float:
     """log E less its constant; the differential goes to `out`."""
-    m, n = matched.shape
-    present = out.by_model_node
+    (m, n), present = matched.shape, out.present
     _sum_non_neighbours(ratios.ends, matched, out)
     energy = 0.0
     for i in range(n):
-        total, present[i] = absent[i], 0.0
+        factor, present[i] = absent[i], 0.0
         for h in range(m):
-            total += matched[h, i] * ratios.node[h, i]
+            factor += matched[h, i] * ratios.node[h, i]
             present[i] += matched[h, i]
-        energy += math.log(total)
-        out.absent[i] = 1 / total
+        energy += math.log(factor)
+        out.absent[i] = 1 / factor
         for h in range(m):
-            out.matched[h, i] = ratios.node[h, i] / total
+            out.matched[h, i] = ratios.node[h, i] / factor
+        _lay_out_rows(ratios.ends, matched, i, out)
 
-    pair = 0
+    pair, width = 0, -(-len(ratios.ends) // DOUBLES) * DOUBLES
     for i in range(n):
         for j in range(i + 1, n):
-            gap, table = ratios.gap[i, j], ratios.edge[pair]
+            gap, table = ratios.gap[i, j], ratios.edge[pair][:width]
             pair += 1
-            total = absent[i] * (absent[j] + present[j]) + present[i] * absent[j]
-            for h in range(m):
-                total += gap * matched[h, i] * out.apart[h, j]
-            for edge in range(len(ratios.ends)):
-                h, k = ratios.ends[edge, 0], ratios.ends[edge, 1]
-                both_ways = matched[h, i] * matched[k, j] + matched[k, i] * matched[h, j]
-                total += table[edge] * both_ways
-            energy += math.log(total)
+            factor = absent[i] * (absent[j] + present[j]) + present[i] * absent[j]
+            factor += _both_present(gap, table, i, j, m, out)
+            energy += math.log(factor)
+            out.absent[i] += (absent[j] + present[j]) / factor
+            out.absent[j] += (absent[i] + present[i]) / factor
+            _add_pair_slopes(gap, table, 1 / factor, absent, i, j, m, out)
 
-            out.absent[i] += (absent[j] + present[j]) / total
-            out.absent[j] += (absent[i] + present[i]) / total
-            for h in range(m):
-                out.matched[h, i] += (absent[j] + gap * out.apart[h, j]) / total
-                out.matched[h, j] += (absent[i] + gap * out.apart[h, i]) / total
-            for edge in range(len(ratios.ends)):
-                h, k = ratios.ends[edge, 0], ratios.ends[edge, 1]
-                share = table[edge] / total
-                out.matched[h, i] += share * matched[k, j]
-                out.matched[k, j] += share * matched[h, i]
-                out.matched[k, i] += share * matched[h, j]
-                out.matched[h, j] += share * matched[k, i]
+    for i in range(n):
+        for h in range(m):
+            out.matched[h, i] += out.at_nodes[2, i, h]
+        for edge in range(len(ratios.ends)):
+            for side in range(2):
+                out.matched[ratios.ends[edge, side], i] += out.at_ends[2 + side, i, edge]
     return energy
+
+
+@kernel(inner=True)
+def _lay_out_rows(ends: np.ndarray, matched: np.ndarray, i: int, out: Slopes) -> None:
+    for scratch in (out.at_nodes, out.at_ends):
+        for part in range(len(scratch)):
+            for column in range(scratch.shape[2]):
+                scratch[part, i, column] = 0
+    for h in range(len(matched)):
+        out.at_nodes[0, i, h], out.at_nodes[1, i, h] = matched[h, i], out.apart[h, i]
+    for edge in range(len(ends)):
+        for side in range(2):
+            out.at_ends[side, i, edge] = matched[ends[edge, side], i]
+
+
+@kernel(inner=True)
+def _both_present(gap: float, table: np.ndarray, i: int, j: int, m: int, work: Slopes) -> float:
+    """The last term of Z[i, j]."""
+    nodes, ends = work.at_nodes, work.at_ends
+    sums = filled(load(nodes, 0, i, 0), 0)
+    for h in range(0, m, DOUBLES):
+        sums = sums + gap * load(nodes, 0, i, h) * load(nodes, 1, j, h)
+    for edge in range(0, len(table), DOUBLES):
+        forth = load(ends, 0, i, edge) * load(ends, 1, j, edge)
+        back = load(ends, 1, i, edge) * load(ends, 0, j, edge)
+        sums = sums + load(table, edge) * (forth + back)
+    return total(sums)
+
+
+@kernel(inner=True)
+def _add_pair_slopes(
+    gap: float,
+    table: np.ndarray,
+    scale: float,
+    absent: np.ndarray,
+    i: int,
+    j: int,
+    m: int,
+    out: Slopes,
+) -> None:
+    """Add `scale` times the derivative of Z[i, j] by P."""
+    nodes, ends = out.at_nodes, out.at_ends
+    for own, other in ((i, j), (j, i)):
+        for h in range(0, m, DOUBLES):
+            slope = absent[other] + gap * load(nodes, 1, other, h)
+            store(load(nodes, 2, own, h) + scale * slope, nodes, 2, own, h)
+        for edge in range(0, len(table), DOUBLES):
+            share = scale * load(table, edge)
+            for side in range(2):
+                slope = share * load(ends, 1 - side, other, edge)
+                store(load(ends, 2 + side, own, edge) + slope, ends, 2 + side, own, edge)
 
 
 @kernel(inner=True, reorder=True)

@@ -117,7 +117,7 @@ def graduated(terms: Terms, m: int, n_edges: int) -> Graduated:
     n = len(terms.absent)
     return Graduated(
         ratios(np.empty((n_edges, 2), np.uint32), m, n),
-        slopes(m, n),
+        slopes(m, n, n_edges),
         statistics=rows(len(terms.edge), n_edges),
         every_edge=np.arange(n_edges),
         matched=np.empty((m, n)),
@@ -132,9 +132,15 @@ def ratios(ends: np.ndarray, m: int, n: int) -> Ratios:
     return Ratios(ends, rows(m, n), np.empty((n, n)), rows(n_pairs, len(ends)))
 
 
-def slopes(m: int, n: int) -> Slopes:
+def slopes(m: int, n: int, n_edges: int) -> Slopes:
     return Slopes(
-        np.empty((m, n)), np.empty(n), np.empty((m, n)), np.empty((m, m), bool), np.empty(n)
+        matched=np.empty((m, n)),
+        absent=np.empty(n),
+        apart=np.empty((m, n)),
+        linked=np.empty((m, m), bool),
+        present=np.empty(n),
+        at_nodes=rows(3, n, max(m, 1)),
+        at_ends=rows(4, n, n_edges),
     )
 
 
