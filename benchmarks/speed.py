@@ -5,7 +5,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import scaling
+from benchmarks import kernel_rates, scaling
 from benchmarks.comparison import duration, print_table, three_digits
 
 _BESIDE_PEERS = ("learner", "backend", "structure", "shapes", "io")
@@ -14,6 +14,7 @@ _ALONE = {
     "growth": (scaling.GROWTH_COLUMNS, scaling.growth),
     "interfaces": (("Meshes of 20 nodes", "Fit", "Match"), scaling.interfaces),
     "start-up": (("New process", "Time"), scaling.start_up),
+    "kernels": (kernel_rates.COLUMNS, kernel_rates.kernels),
 }
 
 
