@@ -7,6 +7,7 @@ import numpy as np
 
 from fastgm.learning.alignment import Alignment
 from fastgm.learning.batch import Batch
+from fastgm.learning.classification.overlaps import Overlaps
 from fastgm.learning.clustering import some_of
 from fastgm.learning.matcher import Matcher
 from fastgm.learning.priors import Conjugate
@@ -42,6 +43,10 @@ class Exemplars:
             work = self.graphs.work * contends[undecided].mean()
             result[undecided] = matcher.share_out(partial(self._compare, matcher), tasks, work)
         return result
+
+    @cached_property
+    def overlaps(self) -> Overlaps:
+        return Overlaps(self.graphs, self.classes)
 
     @cached_property
     def _log_size_prior(self) -> np.ndarray:

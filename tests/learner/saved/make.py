@@ -35,7 +35,8 @@ def observed(estimator, graphs):
         batch = estimator._pack(graphs)
         found["votes"] = calibration.neighbourhoods.votes(batch).ravel()
         found["sizes"] = calibration.sizes.log_densities(batch).ravel()
-        found["exemplar_classes"] = calibration.exemplars.classes
+        none = np.full(len(batch), -1)
+        found["overlaps"] = calibration.exemplars.overlaps.closest(batch, none).ravel()
     return {name: np.asarray(values).tolist() for name, values in found.items()}
 
 
