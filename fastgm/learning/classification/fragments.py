@@ -24,7 +24,7 @@ class Fragments(NamedTuple):
         first, second = graphs.flat_ends
         plain, labels = mix(graphs.packed.nodes.column).sum(axis=1, dtype=np.uint64), []
         for start in [plain] if marks is None else plain + marks:
-            labels.append(start)
+            labels.append(mix(start))
             for _ in range(depth):
                 around = mix(labels[-1])
                 np.add.at(around, first, labels[-1][second])
