@@ -1,7 +1,6 @@
 """Print the tables of docs/accuracy.md: `python -m benchmarks.accuracy [--only PART ...]`."""
 
 import argparse
-import time
 from functools import cache
 from itertools import product
 
@@ -10,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 
 from benchmarks import datasets, peers
-from benchmarks.comparison import duration, print_table
+from benchmarks.comparison import print_table
 from benchmarks.workloads import planted
 from fastgm import GraphClassifier, GraphMixture, GraphModel
 from fastgm.datasets import FAMILIES, alignment_f1
@@ -38,14 +37,13 @@ def classification(split):
 def _classify(name, training, test, seeds=_SEEDS):
     runs = []
     for seed in seeds:
-        start = time.perf_counter()
         classifier = GraphClassifier(random_state=seed).fit(*training)
-        seconds, probabilities = time.perf_counter() - start, classifier.predict_proba(test[0])
+        probabilities = classifier.predict_proba(test[0])
         right = classifier.classes_[probabilities.argmax(axis=1)] == test[1]
-        runs.append((100 * right.mean(), calibration_error(probabilities.max(1), right), seconds))
-    accuracy, error, seconds = np.transpose(runs)
+        runs.append((100 * right.mean(), calibration_error(probabilities.max(axis=1), right)))
+    accuracy, error = np.transpose(runs)
     spread = _spread(accuracy, 2) if len(seeds) > 1 else ""
-    return name, f"{accuracy[0]:.2f}", spread, f"{error[0]:.3f}", duration(seconds.min())
+    return name, f"{accuracy[0]:.2f}", spread, f"{error[0]:.3f}"
 
 
 def molecules(split):
@@ -107,7 +105,7 @@ def _spread(values, digits):
 
 
 _COLUMNS = {
-    classification: ("Data", "Accuracy, %", "Over five seeds", "Calibration error", "Fit"),
+    classification: ("Data", "Accuracy, %", "Over five seeds", "Calibration error"),
     molecules: ("Data", "Seed of the folds", "fastgm, %", "WL-OA with an SVM, %"),
     clustering: ("Data", "Adjusted Rand index", "Over all runs", "Components"),
     oddness: ("Estimator", "Area under the ROC curve, over the classes"),

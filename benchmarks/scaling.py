@@ -10,6 +10,7 @@ from pathlib import Path
 import joblib
 
 import fastgm
+from benchmarks import datasets
 from benchmarks.bench_startup import SMALL_FIT, fit_with_empty_cache, run_python
 from benchmarks.comparison import duration, timed
 from benchmarks.workloads import planted
@@ -54,6 +55,21 @@ def interfaces():
             )
             times = (duration(timed(call, 4, warm=False)[0]) for call in calls)
             yield f"{n_graphs:,} graphs, command line on a CSV", *times
+
+
+def estimators():
+    """On all cores, with the training split."""
+    for name in "Letter HIGH", "GREC", "AIDS", "Protein":
+        try:
+            graphs, y = datasets.iam(name, "train")
+        except NotImplementedError:
+            continue
+        fastgm.GraphModel().fit(graphs[:20])
+        mixture, classifier = fastgm.GraphMixture(), fastgm.GraphClassifier()
+        fits = [timed(partial(e.fit, graphs, y), warm=False)[0] for e in (mixture, classifier)]
+        unseen = datasets.iam(name, "valid")[0]
+        each = timed(partial(classifier.predict, unseen), warm=False)[0] / len(unseen)
+        yield f"{name}, {len(graphs)} graphs", *map(duration, (*fits, each))
 
 
 def start_up():

@@ -13,6 +13,7 @@ _COLUMNS = ("Workload", "fastgm", "Peer", "Its time", "Ratio", "fastgm's answer"
 _ALONE = {
     "growth": (scaling.GROWTH_COLUMNS, scaling.growth),
     "interfaces": (("Meshes of 20 nodes", "Fit", "Match"), scaling.interfaces),
+    "estimators": (("Data", "Cluster", "Fit a classifier", "Classify a graph"), scaling.estimators),
     "start-up": (("New process", "Time"), scaling.start_up),
     "kernels": (kernel_rates.COLUMNS, kernel_rates.kernels),
 }
