@@ -21,6 +21,7 @@ _MAX_ROUNDS = 12
 _SCANNED_SIZES = 8
 _PATIENCE = 0.5  # each round matches again, so one match need not be thorough
 _WORTHWHILE = 0.1  # nats a graph; a round that saves less ends the search
+_LARGE, _FEW = 1000, 0.02  # graphs, and a share of their nodes
 _TIE = 1e-3  # nats; a smaller difference may be rounding, which depends on the user's units
 _SEED_QUANTILE = 0.75  # of the sizes: a large graph shows most nodes, the largest many strays
 
@@ -74,11 +75,11 @@ class Learner:
         alignment = self._resize(alignment, rng)
         best = self._judge(alignment, {})
         for _ in range(n_rounds if n_graphs > 1 else 0):
-            alignment = self._round(alignment, rng)
+            before, alignment = alignment, self._round(alignment, rng)
             fit = self._judge(alignment, best.lengths)
             saved = best.cost - fit.cost
             best = fit if saved > _TIE else best
-            if saved < _WORTHWHILE * n_graphs:
+            if saved < _WORTHWHILE * n_graphs or _has_settled(before, alignment):
                 break
         if self.n_nodes is None and not self.lenient:
             noise = self._judge(alignment.keeping(np.empty(0, int)), best.lengths)
@@ -201,6 +202,12 @@ class Learner:
                 break
             alive[node] = False
         return survivors()
+
+
+def _has_settled(before: Alignment, after: Alignment) -> bool:
+    """In a large sample a few moves hardly change the model, so another round would repeat this."""
+    comparable = len(after.graphs) >= _LARGE and after.n_nodes == before.n_nodes
+    return comparable and np.count_nonzero(after.places != before.places) < _FEW * len(after.places)
 
 
 @dataclass(frozen=True, eq=False)
