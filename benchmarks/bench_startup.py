@@ -13,7 +13,7 @@ fastgm.GraphModel().fit(fastgm.datasets.make_planted("mesh", 20, 30, 0).graphs)
 
 def run_python(*arguments, **environment):
     command = [sys.executable, *arguments]
-    subprocess.run(command, check=True, env=os.environ | environment, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, env=os.environ | environment, capture_output=True)
 
 
 def fit_with_empty_cache():
