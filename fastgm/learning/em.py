@@ -207,7 +207,7 @@ class Learner:
 def _has_settled(before: Alignment, after: Alignment) -> bool:
     """In a large sample a few moves hardly change the model, so another round would repeat this."""
     comparable = len(after.graphs) >= _LARGE and after.n_nodes == before.n_nodes
-    return comparable and np.count_nonzero(after.places != before.places) < _FEW * len(after.places)
+    return comparable and int((after.places != before.places).sum()) < _FEW * len(after.places)
 
 
 @dataclass(frozen=True, eq=False)
