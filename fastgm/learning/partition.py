@@ -93,7 +93,8 @@ class Regrouper:
             candidates = self.rng.permutation(np.flatnonzero(explained < np.inf))[:_SEED_CANDIDATES]
             seed = candidates[[explained[candidates].argmin()]]
             seeds += refine_each(lenient, [(seed, Alignment.of_one(graphs.take(seed)))], self.rng)
-            gain = self._scores(seeds)[:, -1] - graphs.pooled_log_density
+            # Rounded, or the last digits, which depend on the user's units, would break ties.
+            gain = (self._scores(seeds)[:, -1] - graphs.pooled_log_density).round(6)
             explained = np.maximum(explained, gain / (graphs.sizes + 1))
             explained[seed] = np.inf
         choice = self._scores(seeds).argmax(axis=1)
